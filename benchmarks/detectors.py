@@ -13,9 +13,9 @@ from time import process_time
 
 from negbench.components.batch import Batch, Resources
 from negbench.components.registry import create, names
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import read_reviews
-from negbench.lexicon.compile import builtin_lexicon
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_reviews
+from negbench.lexicon.sources import builtin_lexicon
 from negbench.parsing.parser import open_parser
 from negbench.text.tokens import tokenise
 

@@ -14,9 +14,9 @@ from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 
-from negbench.corpus.files import find_files
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import read_reviews
+from negbench.io.files import find_files
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_reviews
 
 NEGBENCH = str(Path(sys.executable).with_name("negbench"))
 PEERS = [sys.executable, str(Path(__file__).with_name("peers.py"))]

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from negbench.corpus.options import ReadOptions
+from negbench.io.options import ReadOptions
 from negbench.jia.session import Session
 from negbench.jia.svm import sample_reviews
 from negbench.parsing.brackets import read_brackets

@@ -17,13 +17,12 @@ import numpy as np
 import torch
 
 from benchmarks.harness import EASY_SET
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import read_reviews
-from negbench.measures import confusion
-from negbench.measures.classes import score_classes, star_classes
-from negbench.measures.correlation import centred_ranks, spearman
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_reviews
 from negbench.parsing.brackets import read_brackets
 from negbench.runtime.columns import from_strings
+from negbench.stats import measures as confusion
+from negbench.stats.measures import centred_ranks, score_classes, spearman, star_classes
 from negbench.study.peers import open_peer
 from negbench.study.study import Study
 

@@ -124,7 +124,7 @@ def grid(
     scale: str | None = None,
 ) -> "pd.DataFrame":
     """The rows of `scores.csv`. Nothing is written unless `out` names a folder."""
-    from negbench.corpus.options import ReadOptions
+    from negbench.io.options import ReadOptions
     from negbench.study.experiment import run_experiment
     from negbench.study.study import Study
 

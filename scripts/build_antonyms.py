@@ -3,8 +3,7 @@
 import sys
 from pathlib import Path
 
-from negbench.lexicon.antonyms import SHIPPED_ANTONYMS
-from negbench.lexicon.wordnet import write_antonym_table
+from negbench.lexicon.antonyms import SHIPPED_ANTONYMS, write_antonym_table
 
 if __name__ == "__main__":
     words = write_antonym_table(Path(sys.argv[1]), SHIPPED_ANTONYMS)

@@ -53,7 +53,7 @@ def _start(
     ),
 ) -> None:
     """Negation in sentiment analysis: score text, and run the experiments behind the scorer."""
-    from negbench.runtime.memory import tune_for_a_command
+    from negbench.runtime.workers import tune_for_a_command
 
     tune_for_a_command()
     start_logging()

@@ -43,8 +43,8 @@ def _describe(component: type) -> str:
 def list_command(data: options.DataRoot = None, plugin: options.Plugins = None) -> None:
     """Show the components, configs and data, with what is missing."""
     from negbench.components import registry
+    from negbench.io.catalogue import entries, find_entry
     from negbench.lexicon.sources import SOURCES
-    from negbench.sources.catalogue import entries, find_entry
     from negbench.study.peers import PEERS
     from negbench.study.resources import SHIPPED_SOURCE
     from negbench.study.settings import builtin_configs, read_settings

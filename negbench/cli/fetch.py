@@ -10,7 +10,7 @@ from negbench.cli.options import DataRoot
 from negbench.errors import NegbenchError, unknown_name
 
 if TYPE_CHECKING:
-    from negbench.sources.catalogue import Entry
+    from negbench.io.catalogue import Entry
 
 
 def fetch_command(
@@ -24,7 +24,7 @@ def fetch_command(
     ] = False,
 ) -> None:
     """Download lexicons and corpora from their publishers."""
-    from negbench.sources.fetch import fetch
+    from negbench.io.fetch import fetch
 
     wanted: dict[Path, dict[str, Entry]] = {}
     for name in names:
@@ -40,7 +40,7 @@ def fetch_command(
 
 def _needs(name: str) -> tuple[list["Entry"], Path]:
     """The entries that a name stands for, and the folder where its commands look for them."""
-    from negbench.sources.catalogue import entries, find_entry
+    from negbench.io.catalogue import entries, find_entry
     from negbench.study.settings import builtin_configs, find_config, read_settings
 
     builtin = name in builtin_configs()

@@ -12,7 +12,7 @@ from negbench.cli.shared import load_plugins, read_options, supplies
 from negbench.errors import NegbenchError
 
 if TYPE_CHECKING:
-    from negbench.corpus.options import ReadOptions
+    from negbench.io.options import ReadOptions
     from negbench.jia.outcome import Outcome
     from negbench.jia.session import Session
     from negbench.report.document import Section, Table

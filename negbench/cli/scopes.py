@@ -71,7 +71,7 @@ def scopes_command(
     from negbench.goldscopes.evaluation import figures, run_detectors
     from negbench.goldscopes.export import check_folder, write_runs
     from negbench.goldscopes.reading import read_gold
-    from negbench.lexicon.compile import builtin_lexicon
+    from negbench.lexicon.sources import builtin_lexicon
     from negbench.parsing.parser import open_parser
     from negbench.runtime.workers import Workers
 
@@ -151,7 +151,7 @@ def _print_corpus(corpus: "Corpus", records: list[dict[str, Any]]) -> None:
     from rich import box
     from rich.table import Table
 
-    from negbench.measures.rows import figure
+    from negbench.stats.rows import figure
 
     def cell(record: dict[str, Any], name: str) -> str:
         margin = (record[f"{name}_high"] - record[f"{name}_low"]) / 2

@@ -87,9 +87,9 @@ def score_command(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Add `sentiment` (-1 to 1) and `sentiment_label` to every row of a file."""
-    from negbench.corpus.files import find_files
-    from negbench.corpus.options import ReadOptions
-    from negbench.corpus.writing import Output
+    from negbench.io.files import find_files
+    from negbench.io.options import ReadOptions
+    from negbench.io.writing import Output
     from negbench.runtime.workers import Workers
     from negbench.scoring.files import score_files
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from negbench.cli import options, reading
 
 if TYPE_CHECKING:
-    from negbench.corpus.options import ReadOptions
+    from negbench.io.options import ReadOptions
     from negbench.study.study import Study
 
 Command = Callable[..., Any]
@@ -41,7 +41,7 @@ def read_options(
     encoding: reading.Encoding = None,
     format: reading.Format = None,
 ) -> "ReadOptions":
-    from negbench.corpus.options import ReadOptions
+    from negbench.io.options import ReadOptions
 
     return ReadOptions(text_column, rating_column, category_column, scale, encoding, format)
 

@@ -101,7 +101,7 @@ def count_command(
     """Count each entry's frequency and Gries dispersion."""
     import numpy as np
 
-    from negbench.specificity.bins import BIN_EDGES
+    from negbench.lexicon.equations import BIN_EDGES
     from negbench.study.outputs import save_counts
 
     if parts is not None:
@@ -147,8 +147,8 @@ def fit_command(
     study: "Study", out: Annotated[Path | None, _output("Write the weights as JSON.")] = None
 ) -> None:
     """Fit equations 1, 4 and 5 to the gold standard."""
+    from negbench.lexicon import equations
     from negbench.lexicon.lexicon import PUBLISHED_SHIFT
-    from negbench.specificity import equations
     from negbench.study.outputs import save_fit
 
     if study.reviews:

@@ -6,13 +6,13 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from negbench.analyses.paper import in_paper, table9
 from negbench.cli.console import console, printable
-from negbench.measures.evaluation import Evaluation
-from negbench.measures.predictions import BASELINE, ModelName
-from negbench.measures.rows import Row, class_sizes, figure, in_grid, name_of
 from negbench.report.layout import Line, like_table9
 from negbench.results.signature import signature
+from negbench.stats.evaluation import Evaluation
+from negbench.stats.predictions import BASELINE, ModelName
+from negbench.stats.rows import Row, class_sizes, figure, in_grid, name_of
+from negbench.stats.specificity import in_paper, table9
 
 Cells = dict[ModelName, Text]
 

@@ -14,7 +14,7 @@ from negbench.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from negbench.components.base import Component, Scopes
-    from negbench.specificity.equations import Equations
+    from negbench.lexicon.equations import Equations
 
 Value = TypeVar("Value")
 

@@ -13,40 +13,40 @@ from negbench.errors import NegbenchError, unknown_name
 
 ComponentClass = TypeVar("ComponentClass", bound=type[Component])
 
-# A name stands for "module.Class" in its kind's folder, or for a class that a user registered.
+# A name stands for "module.Class" in this package, or for a class that a user registered.
 _KNOWN: dict[str, dict[str, str | type[Component]]] = {
     "scope": {
-        "none": "window.NoScope",
-        "window": "window.Window",
-        "punctuation": "window.UpToPunctuation",
-        "clause": "clause.Clause",
-        "tree": "tree.FollowingSiblings",
-        "learned": "learned.Learned",
-        "learned-reviews": "learned.LearnedReviews",
-        "jia": "jia.Jia",
-        "sc4": "rivals.FourWords",
-        "sc5": "rivals.FiveWords",
-        "sc1st": "rivals.FirstSentimentTerm",
-        "sccs": "rivals.CandidateScope",
-        "scbl": "rivals.ClosestSentimentTerm",
-        "scnegex": "rivals.NegEx",
+        "none": "scopes.window.NoScope",
+        "window": "scopes.window.Window",
+        "punctuation": "scopes.window.UpToPunctuation",
+        "clause": "scopes.clause.scope.Clause",
+        "tree": "scopes.tree.FollowingSiblings",
+        "learned": "scopes.learned.Learned",
+        "learned-reviews": "scopes.learned.LearnedReviews",
+        "jia": "scopes.jia.scope.Jia",
+        "sc4": "scopes.jia.rivals.FourWords",
+        "sc5": "scopes.jia.rivals.FiveWords",
+        "sc1st": "scopes.jia.rivals.FirstSentimentTerm",
+        "sccs": "scopes.jia.rivals.CandidateScope",
+        "scbl": "scopes.jia.rivals.ClosestSentimentTerm",
+        "scnegex": "scopes.jia.rivals.NegEx",
     },
     "resolver": {
-        "none": "fixed.Unchanged",
-        "invert": "fixed.Invert",
-        "shift": "fitted.Shift",
-        "antonym": "antonym.Antonym",
-        "specificity": "fitted.Specificity",
-        "specificity-lite": "fitted.SpecificityLite",
-        "so-cal": "fixed.FixedShift",
-        "damped": "fixed.DampedFlip",
-        "lookup": "lookup.Lookup",
+        "none": "resolvers.Unchanged",
+        "invert": "resolvers.Invert",
+        "shift": "resolvers.Shift",
+        "antonym": "resolvers.Antonym",
+        "specificity": "resolvers.Specificity",
+        "specificity-lite": "resolvers.SpecificityLite",
+        "so-cal": "resolvers.FixedShift",
+        "damped": "resolvers.DampedFlip",
+        "lookup": "resolvers.Lookup",
     },
     "aggregator": {
-        "flat": "flat.Flat",
-        "structure": "structure.Structure",
+        "flat": "aggregators.Flat",
+        "structure": "aggregators.Structure",
         "sum": "weighted_sum.WeightedSum",
-        "sm": "simple.SimpleCombination",
+        "sm": "aggregators.SimpleCombination",
     },
 }
 KINDS = tuple(_KNOWN)
@@ -101,8 +101,8 @@ def component_class(kind: str, name: str) -> type[Component]:
     known = _KNOWN[kind][name]
     if not isinstance(known, str):
         return known
-    module, _, attribute = known.partition(".")
-    return getattr(importlib.import_module(f"negbench.components.{kind}s.{module}"), attribute)
+    module, _, attribute = known.rpartition(".")
+    return getattr(importlib.import_module(f"negbench.components.{module}"), attribute)
 
 
 def create(kind: str, spec: str) -> Any:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from negbench.goldscopes.sentences import Negation, Sentence
-from negbench.measures.bootstrap import Interval, Statistic, bootstrap, f1
 from negbench.runtime.arrays import Floats, Ints
+from negbench.stats.paired import Interval, Statistic, bootstrap, f1
 
 _SEED = 0
 # The columns of `counts`. Each group of three is true positives, false positives, false negatives.

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from negbench.corpus.tables import read_text
 from negbench.errors import NegbenchError
 from negbench.goldscopes.formats import negtool, sfu, starsem, trees
 from negbench.goldscopes.sentences import Sentence
+from negbench.io.tables import read_text
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from negbench.components.aggregators.simple import POLARITIES
+from negbench.components.aggregators import POLARITIES
 from negbench.jia.features import FEATURES
-from negbench.measures.classes import CLASS_NAMES
 from negbench.runtime.arrays import Ints
-from negbench.runtime.cache import cache_key, cached_json, code_digest
+from negbench.runtime.cache import cache_key, cached_json
+from negbench.stats.measures import CLASS_NAMES
 
 Tree = dict[str, Any]
 """A leaf has `label`, `cases` and `errors`; a test has `feature`, `polarity`, `yes` and `no`."""
@@ -31,7 +31,7 @@ def simple_combination(features: Ints) -> Ints:
 
 @cache
 def _learner() -> tuple[str, str]:
-    return version("scikit-learn"), code_digest("jia")
+    return version("scikit-learn"), None
 
 
 def fit_tree(features: Ints, labels: Ints) -> Tree:

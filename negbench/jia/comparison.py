@@ -3,9 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from negbench.measures.bootstrap import Interval
-from negbench.measures.paired import Difference, holm
-from negbench.measures.rows import Row
+from negbench.stats.paired import Difference, Interval, holm
+from negbench.stats.rows import Row
 
 UNDEFINED = Difference(math.nan, math.nan, math.nan, math.nan)
 

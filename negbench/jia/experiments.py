@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from negbench.corpus.writing import write_table
+from negbench.io.writing import write_table
 from negbench.jia import trec
 from negbench.jia.classifiers import tree_text
 from negbench.jia.outcome import Outcome

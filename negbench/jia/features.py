@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negbench.components.aggregators.simple import polarities
+from negbench.components.aggregators import polarities
 from negbench.components.base import Scope
 from negbench.components.batch import Batch
-from negbench.components.scopes.candidate import candidate_ends, jia_cues
-from negbench.components.scopes.dependencies import DEPENDENT_CLAUSES, SUBJECTS, Dependencies
+from negbench.components.scopes.jia.candidate import (
+    DEPENDENT_CLAUSES,
+    SUBJECTS,
+    Dependencies,
+    candidate_ends,
+    jia_cues,
+)
 from negbench.jia.methods import flipped_terms
 from negbench.jia.sentences import Sentences
 from negbench.runtime.arrays import Ints, offsets_of, owners, ranges

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from negbench.corpus.lines import Lines
-from negbench.corpus.streams import open_streams
+from negbench.io.lines import Lines
+from negbench.io.streams import open_streams
 
 _RUN_BYTES = 1 << 20
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from negbench.components.base import Scope
 from negbench.components.batch import Batch
-from negbench.components.scopes.candidate import jia_cues
+from negbench.components.scopes.jia.candidate import jia_cues
 from negbench.runtime.arrays import Mask
 from negbench.scoring.model import negated_rows
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negbench.components.aggregators.simple import MIXED, NEGATIVE, NEUTRAL, POSITIVE
+from negbench.components.aggregators import MIXED, NEGATIVE, NEUTRAL, POSITIVE
 from negbench.jia.queries import Queries
 from negbench.runtime.arrays import Floats, Ints, owners
 from negbench.text.tokens import Tokens

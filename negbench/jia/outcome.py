@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from negbench.errors import NegbenchError
-from negbench.measures.rows import Row, figure
 from negbench.report.document import Document, Section
 from negbench.report.latex import render_latex
 from negbench.report.markdown import render_markdown
 from negbench.results.drift import FEW_REVIEWS, TOLERANCE, drifted_inputs
 from negbench.results.folder import replace_files
 from negbench.results.store import csv_bytes
-from negbench.runtime.cache import cache_key
+from negbench.runtime.cache import digest_of
+from negbench.stats.rows import Row, figure
 
 FORMAT = 1
 RUNS = "runs"
@@ -41,8 +41,8 @@ class Outcome:
     def document(self) -> Document:
         manifest = self.manifest
         signature = (
-            f"config:{manifest['name']}|settings:{cache_key(manifest['config'])[:8]}"
-            f"|data:{cache_key(sorted(manifest['inputs'].values()))[:8]}"
+            f"config:{manifest['name']}|settings:{digest_of(manifest['config'])[:8]}"
+            f"|data:{digest_of(sorted(manifest['inputs'].values()))[:8]}"
             f"|v:{manifest['versions']['negbench']}"
         )
         return Document(f"Jia, Yu and Meng: {self.experiment}", signature, self.sections)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from negbench.components.aggregators.simple import MIXED
+from negbench.components.aggregators import MIXED
 from negbench.components.base import Scope
 from negbench.components.registry import create
 from negbench.errors import NegbenchError
@@ -17,11 +17,10 @@ from negbench.jia.methods import SCT
 from negbench.jia.sentences import Sentences, read_barnes, read_table, read_treebank
 from negbench.jia.session import Session
 from negbench.jia.settings import PILOT, SentenceSet
-from negbench.measures.bootstrap import bootstrap
-from negbench.measures.classes import CLASS_NAMES
-from negbench.measures.paired import Difference, compare
-from negbench.measures.rows import Row
 from negbench.runtime.arrays import Floats, Ints, Mask
+from negbench.stats.measures import CLASS_NAMES
+from negbench.stats.paired import Difference, bootstrap, compare
+from negbench.stats.rows import Row
 
 CONSTANT = "constant"
 PILOT_SCOPES = {"sc4:3": 3, "sc4": 4, "sc5": 5}

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negbench.components.aggregators.simple import POLARITIES
-from negbench.components.scopes.candidate import among
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import read_chunks
+from negbench.components.aggregators import POLARITIES
+from negbench.components.scopes.jia.candidate import among
 from negbench.errors import NegbenchError
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_chunks
 from negbench.jia.collection import Documents
 from negbench.jia.opinions import Opinions, find_opinions
 from negbench.jia.queries import Queries

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from negbench.components.aggregators.simple import NEGATIVE, POSITIVE
+from negbench.components.aggregators import NEGATIVE, POSITIVE
 from negbench.errors import NegbenchError
 from negbench.jia.collection import Collection, Documents
 from negbench.jia.opinions import Opinions

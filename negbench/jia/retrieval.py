@@ -16,10 +16,9 @@ from negbench.jia.question import scorer_opinions
 from negbench.jia.rankings import Classifier, Runs, rank
 from negbench.jia.session import Session
 from negbench.jia.svm import trained_classifier
-from negbench.measures.bootstrap import bootstrap
-from negbench.measures.paired import compare
-from negbench.measures.rows import Row
 from negbench.runtime.arrays import Floats
+from negbench.stats.paired import bootstrap, compare
+from negbench.stats.rows import Row
 
 log = logging.getLogger(__name__)
 

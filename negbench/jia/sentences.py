@@ -9,17 +9,17 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from negbench.components.scopes.candidate import JIA_CUES
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import read_reviews
+from negbench.components.scopes.jia.candidate import JIA_CUES
 from negbench.errors import NegbenchError
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_reviews
 from negbench.jia.lines import numbered_lines
-from negbench.measures.classes import star_classes
 from negbench.parsing.brackets import read_brackets
 from negbench.runtime.arrays import Ints, offsets_of, owners, ranges
-from negbench.runtime.cache import cache_key, cached_table, code_digest, table_facts, with_facts
+from negbench.runtime.cache import cache_key, cached_table, table_metadata, with_metadata
 from negbench.runtime.columns import from_numpy, to_numpy
 from negbench.runtime.files import file_digest
+from negbench.stats.measures import star_classes
 from negbench.text.cues import HII_CUES, find_cues
 from negbench.text.tokens import Tokens, tokenise
 
@@ -67,9 +67,9 @@ def _with_cue(tokens: Tokens, cues: tuple[str, ...]) -> Ints:
 
 def read_treebank(path: Path) -> Sentences:
     """The sentences that hold one of the paper's negation terms."""
-    key = cache_key(file_digest(path), code_digest("text", "parsing", "jia"), JIA_CUES)
+    key = cache_key(file_digest(path), None, JIA_CUES)
     table = cached_table("treebanks", key, lambda: _negated_trees(path))
-    tokens = tokenise(table_facts(table), split_sentences=False)
+    tokens = tokenise(table_metadata(table), split_sentences=False)
     phrases = Phrases(*map(to_numpy, table.columns))
     roots = np.searchsorted(phrases.start, tokens.review_offsets[:-1])
     return Sentences(tokens, phrases.label[roots], phrases)
@@ -93,7 +93,7 @@ def _negated_trees(path: Path) -> pa.Table:
     classes = np.array([_CLASS_OF_GRADE[name] for name in trees.labels.names], dtype=np.int8)
     columns = [column[start < end] for column in (start, end, classes[trees.labels.codes])]
     table = pa.table(list(map(from_numpy, columns)), names=list(Phrases._fields))
-    return with_facts(table, [texts[number] for number in np.flatnonzero(negated)])
+    return with_metadata(table, [texts[number] for number in np.flatnonzero(negated)])
 
 
 def read_barnes(path: Path) -> Sentences:

@@ -12,17 +12,17 @@ import pyarrow as pa
 from negbench.components.base import Scope
 from negbench.components.batch import Batch, Resources
 from negbench.components.registry import create, load_plugin
-from negbench.corpus.files import find_files, rereadable, stem_of
-from negbench.corpus.options import ReadOptions
 from negbench.errors import NegbenchError
+from negbench.io.catalogue import require
+from negbench.io.files import find_files, rereadable, stem_of
+from negbench.io.options import ReadOptions
 from negbench.jia import trec
 from negbench.jia.collection import Collection
 from negbench.jia.hu_liu import read_hu_liu
 from negbench.jia.methods import SCT
 from negbench.jia.settings import JiaConfig
-from negbench.runtime.cache import cache_key, cached_table, code_digest, table_digest
+from negbench.runtime.cache import cache_key, cached_table, table_digest
 from negbench.runtime.workers import Workers
-from negbench.sources.catalogue import require
 from negbench.study.resources import configured_parser, digests, lexicon_sources, open_lexicon
 from negbench.study.settings import Loaded, builtin_configs, find_config, load_config, read_settings
 from negbench.text.tokens import Tokens
@@ -137,7 +137,7 @@ class Session:
             table_digest(resources.lexicon.table),
             self.settings.lexicon.model_dump(),
             resources.need("parser").identity(),
-            code_digest(*_MODEL_CODE),
+            None,
             version("scikit-learn"),
         )
 

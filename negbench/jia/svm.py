@@ -11,21 +11,21 @@ import pyarrow.compute as pc
 
 from negbench.components.base import Scope
 from negbench.components.batch import Batch
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import read_chunks
-from negbench.corpus.reviews import Reviews
 from negbench.errors import NegbenchError
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_chunks
+from negbench.io.reviews import Reviews
 from negbench.jia.collection import Documents
 from negbench.jia.methods import flipped_terms
 from negbench.jia.opinions import Opinions, find_opinions
 from negbench.jia.queries import Queries
 from negbench.jia.rankings import Classifier
 from negbench.jia.session import Session
-from negbench.measures.classes import star_classes
 from negbench.runtime.arrays import Floats, Ints
-from negbench.runtime.cache import cache_key, cached_table, code_digest
+from negbench.runtime.cache import cache_key, cached_table
 from negbench.runtime.columns import from_numpy, to_numpy
 from negbench.runtime.files import file_digest
+from negbench.stats.measures import star_classes
 from negbench.text.tokens import tokenise
 
 # The rating of a short review holds for most of its sentences.
@@ -39,7 +39,7 @@ def trained_classifier(session: Session, scopes: dict[str, Scope]) -> tuple[Clas
         raise session.config.error(("retrieval",), "Name rated reviews in retrieval.train.")
     files, size = session.files(*settings.train), settings.training_size
     options = ReadOptions(**session.settings.input.model_dump())
-    code = code_digest("corpus", "text", "jia")
+    code = None
     key = cache_key(list(map(file_digest, files)), asdict(options), size, code)
     reviews = cached_table("jia-training", key, lambda: sample_reviews(files, options, size))
     training = cache(lambda: session.batch(tokenise(reviews["text"].combine_chunks())))

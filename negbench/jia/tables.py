@@ -7,8 +7,8 @@ from negbench.jia.methods import paper_name
 from negbench.jia.paper import printed
 from negbench.jia.polarity import CONSTANT, PILOT_SCOPES, Polarity
 from negbench.jia.settings import PILOT
-from negbench.measures.rows import Row, figure, p_value, with_interval
 from negbench.report.document import Section, Table, shown
+from negbench.stats.rows import Row, figure, p_value, with_interval
 
 _Columns = dict[str, Callable[[Row], object]]
 

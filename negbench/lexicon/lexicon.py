@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from negbench.runtime.arrays import Floats, Ints, Keys, Mask
-from negbench.runtime.cache import cache_key, table_digest
+from negbench.runtime.cache import digest_of, table_digest
 from negbench.runtime.columns import from_numpy, single, to_numpy
 from negbench.text.characters import HYPHEN
 from negbench.text.cues import find_cues
@@ -57,7 +57,7 @@ class Lexicon:
 
     @cached_property
     def digest(self) -> str:
-        return cache_key(table_digest(self.table), self.phrases, self.overlapping, self.facts)
+        return digest_of(table_digest(self.table), self.phrases, self.overlapping, self.facts)
 
     @cached_property
     def terms(self) -> pa.Array:

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from negbench.errors import NegbenchError
 from negbench.lexicon.lexicon import Lexicon, entry_table
 from negbench.runtime.arrays import Floats, Keys, Mask
-from negbench.runtime.cache import table_facts, with_facts
+from negbench.runtime.cache import table_metadata, with_metadata
 from negbench.runtime.columns import from_numpy, single, to_numpy
 from negbench.runtime.files import atomic_path, package_file
 
@@ -29,11 +29,11 @@ def stored_table(lexicon: Lexicon) -> pa.Table:
     offsets = from_numpy(np.append(0, np.full(len(lexicon), len(keys))).astype(np.int32))
     table = lexicon.table.append_column("fitted_on", pa.ListArray.from_arrays(offsets, keys))
     stored = {"format": FORMAT, "phrases": lexicon.phrases, "overlapping": lexicon.overlapping}
-    return with_facts(table, stored | {"facts": lexicon.facts})
+    return with_metadata(table, stored | {"facts": lexicon.facts})
 
 
 def from_stored(table: pa.Table) -> Lexicon:
-    stored = table_facts(table)
+    stored = table_metadata(table)
     if stored["format"] > FORMAT:
         raise NegbenchError("The lexicon was written by a newer negbench. Upgrade to read it.")
     keys = to_numpy(single(table["fitted_on"]).flatten()).view(np.uint64)
@@ -77,7 +77,7 @@ def among_fitted(review_keys: Keys, fitted_on: Keys) -> Mask:
 
 def read_user_table(path: Path) -> pa.Table:
     """Terms, scores and perhaps negated scores. A scale beyond ±1 is divided by its largest."""
-    from negbench.corpus import tables
+    from negbench.io import tables
 
     if is_stored_lexicon(path):
         lexicon = read_lexicon(path)

@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from negbench.errors import NegbenchError, missing_extra
-from negbench.runtime.cache import cache_key, cache_root
+from negbench.runtime.cache import cache_root, digest_of
 from negbench.runtime.files import file_digest
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ def benepar_model(model: str | None = None) -> Path:
 
 def model_digest(model: Path) -> str:
     files = sorted(path for path in (model, *model.rglob("*")) if path.is_file())
-    return cache_key([(path.relative_to(model).as_posix(), file_digest(path)) for path in files])
+    return digest_of([(path.relative_to(model).as_posix(), file_digest(path)) for path in files])
 
 
 def _pipeline_in(folder: Path) -> Path | None:

@@ -15,7 +15,7 @@ from negbench.parsing.records import pack, unpack
 from negbench.parsing.sentences import LONGEST, Sentences
 from negbench.parsing.store import Store
 from negbench.runtime.arrays import Ints, Mask
-from negbench.runtime.cache import cache_key, cache_root, code_digest
+from negbench.runtime.cache import cache_key, cache_root
 from negbench.runtime.progress import track
 from negbench.runtime.workers import Workers
 from negbench.text.tokens import Tokens
@@ -61,9 +61,7 @@ class CachedParser:
     def _records(self, tokens: Tokens, keys: Ints, start: Ints, end: Ints) -> list[bytes]:
         if not len(keys):
             return []
-        name = cache_key(
-            self.backend.identity, bool(self.backend.gpu), code_digest("parsing", "text")
-        )
+        name = cache_key(self.backend.identity, bool(self.backend.gpu))
         store = Store(cache_root() / "parses" / f"{name}.sqlite")
         records = store.get(keys.tolist())
         if all(records):

@@ -7,15 +7,15 @@ import numpy as np
 
 from negbench.components.batch import Batch
 from negbench.errors import unknown_name
-from negbench.measures.classes import CLASS_NAMES, star_classes
-from negbench.measures.evaluation import Evaluation
-from negbench.measures.predictions import BASELINE
-from negbench.measures.rows import in_grid, name_of
 from negbench.results.answers import Answers
 from negbench.runtime.arrays import Ints, ranges
 from negbench.runtime.columns import from_numpy
 from negbench.runtime.draws import mix
 from negbench.scoring.model import Model
+from negbench.stats.evaluation import Evaluation
+from negbench.stats.measures import CLASS_NAMES, star_classes
+from negbench.stats.predictions import BASELINE
+from negbench.stats.rows import in_grid, name_of
 from negbench.study.study import Study
 from negbench.text.tokens import tokenise
 

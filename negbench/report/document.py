@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from negbench.measures.rows import Row, figure
+from negbench.stats.rows import Row, figure
 
 
 def shown(column: str, digits: int = 3, signed: bool = False) -> Callable[[Row], str]:

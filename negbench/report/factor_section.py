@@ -6,16 +6,12 @@ from operator import itemgetter
 
 import numpy as np
 
-from negbench.analyses.factors import FACTORS, anova, cells_of, level_means, stability
-from negbench.measures.evaluation import Evaluation
-from negbench.measures.rows import (
-    Row,
-    p_value,
-    with_interval,
-)
 from negbench.report import plots
 from negbench.report.canvas import picture
 from negbench.report.document import Block, Section, Table, shown
+from negbench.stats.evaluation import Evaluation
+from negbench.stats.factors import FACTORS, anova, cells_of, level_means, stability
+from negbench.stats.rows import Row, p_value, with_interval
 
 
 def factor_section(measured: list[Evaluation]) -> Section:

@@ -6,25 +6,17 @@ from operator import itemgetter
 
 import numpy as np
 
-from negbench.analyses.factors import cells_of
-from negbench.analyses.paper import in_paper, table9
-from negbench.measures.evaluation import Evaluation
-from negbench.measures.predictions import BASELINE
-from negbench.measures.rows import (
-    Row,
-    class_sizes,
-    figure,
-    in_grid,
-    name_of,
-    p_value,
-    with_interval,
-)
 from negbench.report import plots
 from negbench.report.canvas import picture
 from negbench.report.document import Block, Bold, Section, Table, shown
 from negbench.report.factor_section import factor_section
 from negbench.report.layout import like_table9
 from negbench.results.store import Results
+from negbench.stats.evaluation import Evaluation
+from negbench.stats.factors import cells_of
+from negbench.stats.predictions import BASELINE
+from negbench.stats.rows import Row, class_sizes, figure, in_grid, name_of, p_value, with_interval
+from negbench.stats.specificity import in_paper, table9
 
 
 def grid_sections(results: Results) -> list[Section]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from itertools import product
 from typing import TypeVar
 
-from negbench.measures.predictions import ModelName
-from negbench.measures.rows import in_grid
+from negbench.stats.predictions import ModelName
+from negbench.stats.rows import in_grid
 
 Value = TypeVar("Value")
 Line = tuple[str, str]

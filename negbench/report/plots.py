@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from negbench.analyses.factors import cells_of, level_means
-from negbench.measures.evaluation import Evaluation
-from negbench.measures.predictions import BASELINE
-from negbench.measures.rows import Row, class_sizes, figure, name_of
 from negbench.report.canvas import COLOURS, GREY, RED, WIDTH, label_rows, panels
+from negbench.stats.evaluation import Evaluation
+from negbench.stats.factors import cells_of, level_means
+from negbench.stats.predictions import BASELINE
+from negbench.stats.rows import Row, class_sizes, figure, name_of
 
 _ROW_HEIGHT = 0.19
 

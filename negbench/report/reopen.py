@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from negbench.corpus.files import STANDARD_INPUT
-from negbench.corpus.options import ReadOptions
 from negbench.errors import NegbenchError
+from negbench.io.files import STANDARD_INPUT
+from negbench.io.options import ReadOptions
 from negbench.results.drift import changed_settings
 from negbench.runtime.workers import Workers
 from negbench.study.config import StudyConfig

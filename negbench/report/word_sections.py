@@ -3,12 +3,12 @@
 from functools import partial
 from operator import itemgetter
 
-from negbench.analyses.prediction import FOLDS, REPEATS, SHIFT, SPECIFICITY
-from negbench.measures.paired import ALPHA
-from negbench.measures.rows import Row, figure, p_value, with_interval
 from negbench.report import plots
 from negbench.report.canvas import picture
 from negbench.report.document import Block, Section, Table, shown
+from negbench.stats.paired import ALPHA
+from negbench.stats.prediction import FOLDS, REPEATS, SHIFT, SPECIFICITY
+from negbench.stats.rows import Row, figure, p_value, with_interval
 
 
 def word_section(toy: Row, evidence: Row | None) -> Section:

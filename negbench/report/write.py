@@ -11,10 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from negbench.analyses.specificity import toy_gain, word_evidence
 from negbench.errors import NegbenchError
-from negbench.measures.classes import CLASS_NAMES
-from negbench.measures.rows import Row, name_of
 from negbench.report.disagreements import Disagreements, find_disagreements, pair_to_compare
 from negbench.report.document import Document, Picture, Section, Table
 from negbench.report.grid_sections import grid_sections
@@ -27,6 +24,9 @@ from negbench.results.folder import replace_report
 from negbench.results.signature import signature
 from negbench.results.store import Results, csv_bytes, load_results
 from negbench.runtime.progress import track
+from negbench.stats.measures import CLASS_NAMES
+from negbench.stats.rows import Row, name_of
+from negbench.stats.specificity import toy_gain, word_evidence
 from negbench.study.study import Study
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from negbench.errors import NegbenchError
-from negbench.measures.classes import Classes, score_classes
-from negbench.measures.predictions import Predictions
 from negbench.runtime.arrays import Floats, Ints, Keys
 from negbench.runtime.columns import from_numpy, from_strings
+from negbench.stats.measures import Classes, score_classes
+from negbench.stats.predictions import Predictions
 
 _SCORE, _CLASS = "score:", "class:"
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from negbench.measures.rows import MEASURES, Row, class_sizes, figure, name_of
 from negbench.results.answers import Answers
 from negbench.results.store import Results
+from negbench.stats.rows import MEASURES, Row, class_sizes, figure, name_of
 
 TOLERANCE = 0.002
 FEW_REVIEWS = 2

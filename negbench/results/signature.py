@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from negbench.runtime.cache import cache_key
+from negbench.runtime.cache import digest_of
 
 
 def signature(manifest: dict[str, Any]) -> str:
     sizes = "+".join(str(facts["size"]) for facts in manifest["test_sets"].values())
     fields = {
         "config": manifest["name"],
-        "settings": cache_key(manifest["config"])[:8],
-        "data": cache_key(sorted(manifest["inputs"].values()))[:8],
+        "settings": digest_of(manifest["config"])[:8],
+        "data": digest_of(sorted(manifest["inputs"].values()))[:8],
         "n": sizes,
         "seed": manifest["seed"],
         "v": manifest["versions"].get("negbench", "unknown"),

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from negbench.errors import NegbenchError
-from negbench.measures.evaluation import Evaluation
-from negbench.measures.predictions import Predictions
-from negbench.measures.rows import COLUMNS, COUNT_COLUMNS, NAME_COLUMNS, Row
 from negbench.results.answers import Answers, predictions_parquet, read_answers
 from negbench.results.folder import release_report, replace_files
 from negbench.results.signature import signature
+from negbench.stats.evaluation import Evaluation
+from negbench.stats.predictions import Predictions
+from negbench.stats.rows import COLUMNS, COUNT_COLUMNS, NAME_COLUMNS, Row
 
 log = logging.getLogger(__name__)
 

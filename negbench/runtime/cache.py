@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ import pyarrow as pa
 import xxhash
 
 from negbench.runtime.columns import single
-from negbench.runtime.files import atomic_path
+from negbench.runtime.files import atomic_path, bundled_folder
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +25,22 @@ def cache_root() -> Path:
     return Path(os.environ.get("NEGBENCH_CACHE") or platformdirs.user_cache_dir("negbench"))
 
 
-def cache_key(*parts: Any) -> str:
-    """A digest of JSON-like values: content digests, model identities and parameters."""
+def digest_of(*parts: Any) -> str:
+    """Digest JSON-like values: content digests, model identities and parameters."""
     return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True, default=repr).encode())
 
 
+def cache_key(*parts: Any) -> str:
+    """The key of a cached result: its inputs and parameters, and the package that computed it."""
+    return digest_of(package_digest(), *parts)
+
+
 @cache
-def code_digest(*folders: str) -> str:
-    """A digest of folders of the package, so that an upgrade never reads an older answer."""
+def package_digest() -> str:
+    """Digest the package's code and data, so that no change to them can meet an older answer."""
     digest = xxhash.xxh3_128()
-    for folder in folders:
-        for path in sorted((Path(__file__).parent.parent / folder).rglob("*.*")):
+    for folder in (Path(__file__).parent.parent, bundled_folder("corpora")):
+        for path in sorted(folder.rglob("*.*")):
             if "__pycache__" not in path.parts and not path.name.startswith("."):
                 digest.update(path.read_bytes())
     return digest.hexdigest()
@@ -85,13 +91,41 @@ def cached_table(kind: str, key: str, build: Callable[[], pa.Table]) -> pa.Table
 
 
 def cached_json(kind: str, key: str, build: Callable[[], Any]) -> Any:
-    return table_facts(cached_table(kind, key, lambda: with_facts(pa.table({}), build())))
+    return table_metadata(cached_table(kind, key, lambda: with_metadata(pa.table({}), build())))
 
 
-def with_facts(table: pa.Table, facts: Any) -> pa.Table:
+def with_metadata(table: pa.Table, facts: Any) -> pa.Table:
     """The table with a JSON value attached to it."""
     return table.replace_schema_metadata({"negbench": json.dumps(facts)})
 
 
-def table_facts(table: pa.Table) -> Any:
+def table_metadata(table: pa.Table) -> Any:
     return json.loads(table.schema.metadata[b"negbench"])
+
+
+SECONDS_BETWEEN_SAVES = 20.0
+
+
+class Checkpoint:
+    """`table` and `facts` are the state after the first `done` shards, or None at a fresh start."""
+
+    def __init__(self, key: str | None) -> None:
+        self._key, self._saved_at = key, time.monotonic()
+        self.table = load_table("checkpoints", key) if key else None
+        saved: Any = (0, None) if self.table is None else table_metadata(self.table)
+        self.done: int = saved[0]
+        self.facts = saved[1]
+        if self.done:
+            log.info("Resuming an interrupted run after %s chunks.", f"{self.done:,}")
+
+    def passed(self, state: Callable[[], tuple[pa.Table, object]]) -> None:
+        """Call after each shard, with a way to get the state so far."""
+        self.done += 1
+        if self._key and time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+            table, facts = state()
+            store_table("checkpoints", self._key, with_metadata(table, [self.done, facts]))
+            self._saved_at = time.monotonic()
+
+    def finish(self) -> None:
+        if self._key:
+            discard("checkpoints", self._key)

@@ -3,8 +3,12 @@
 Threads use every core because the work is in numba, Arrow and BLAS, which release the GIL.
 """
 
+import atexit
+import ctypes
+import gc
 import operator
 import os
+import platform
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -105,3 +109,22 @@ def _on_cluster(
             yield from map(result, _ahead(futures, 3 * max(2, sum(client.nthreads().values()))))
         except (distributed.KilledWorker, CancelledError) as error:
             raise NegbenchError(f"The Dask cluster at {address} lost the work: {error}") from None
+
+
+_TOP_PAD, _MMAP_THRESHOLD = -2, -3
+
+
+def keep_freed_memory() -> None:
+    """glibc keeps up to twice the largest block that it has seen freed, so show it a large one."""
+    bytes(30 << 20)
+
+
+def tune_for_a_command() -> None:
+    """Process-wide settings, which a library must not impose."""
+    # Nearly all objects come from imports and live to the end: collecting them is wasted time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_TOP_PAD, 64 << 20)
+        mallopt(_MMAP_THRESHOLD, 32 << 20)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import Chunk, read_chunks
-from negbench.corpus.sinks.assembly import Piece
-from negbench.corpus.writing import Output
-from negbench.measures.classes import CLASS_NAMES
+from negbench.io.options import ReadOptions
+from negbench.io.reading import Chunk, read_chunks
+from negbench.io.sinks.assembly import Piece
+from negbench.io.writing import Output
 from negbench.runtime.arrays import Ints
 from negbench.runtime.columns import from_numpy, from_strings
 from negbench.runtime.progress import track
 from negbench.runtime.workers import Workers
 from negbench.scoring.scorer import Scorer
+from negbench.stats.measures import CLASS_NAMES
 from negbench.text.tokens import tokenise
 
 _DECIMALS = 6

@@ -10,12 +10,11 @@ import pyarrow as pa
 
 from negbench.components.batch import Batch, Resources
 from negbench.lexicon.storage import SHIPPED_LEXICON, read_lexicon
-from negbench.measures.classes import CLASS_NAMES, PAPER_CUTOFFS, score_classes
 from negbench.runtime.arrays import Floats, Ints
 from negbench.runtime.kernels import kernel
-from negbench.runtime.memory import keep_freed_memory
-from negbench.runtime.workers import Workers
+from negbench.runtime.workers import Workers, keep_freed_memory
 from negbench.scoring.model import Model
+from negbench.stats.measures import CLASS_NAMES, PAPER_CUTOFFS, score_classes
 from negbench.text.tokens import Tokens, tokenise
 
 DEFAULT_MODEL = "clause/lookup/sum"

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from negbench.components.registry import KINDS, create
-from negbench.corpus.options import ReadOptions
 from negbench.errors import NegbenchError
-from negbench.measures.classes import star_classes
-from negbench.measures.evaluation import Evaluation, evaluate
-from negbench.measures.predictions import Predictions
+from negbench.io.options import ReadOptions
 from negbench.results.store import save_results
-from negbench.runtime.cache import cache_key
+from negbench.runtime.cache import digest_of
 from negbench.scoring.model import Model
+from negbench.stats.evaluation import Evaluation, evaluate
+from negbench.stats.measures import star_classes
+from negbench.stats.predictions import Predictions
 from negbench.study.grid import grid_models, run_grid
 from negbench.study.peers import open_peer
 from negbench.study.settings import builtin_configs
@@ -121,9 +121,9 @@ def default_folder(study: Study) -> Path:
         first = study.named_reviews[0]
         stem = first.name.partition(".")[0] if len(study.named_reviews) == 1 else first.parent.name
         paths = [str(Path(pattern).resolve()) for pattern in study.reviews]
-        name = f"{name}-{stem or 'reviews'}-{cache_key(paths)[:6]}"
+        name = f"{name}-{stem or 'reviews'}-{digest_of(paths)[:6]}"
     if study.overridden or study.reading != ReadOptions(**study.settings.input.model_dump()):
-        name = f"{name}-{cache_key(study.overridden, study.reading)[:6]}"
+        name = f"{name}-{digest_of(study.overridden, study.reading)[:6]}"
     return Path("results") / name
 
 

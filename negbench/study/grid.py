@@ -10,12 +10,11 @@ import pyarrow as pa
 from negbench.components.batch import Batch, Resources
 from negbench.errors import NegbenchError
 from negbench.lexicon.storage import among_fitted
-from negbench.measures.classes import PAPER_CUTOFFS
-from negbench.measures.cutoffs import fit_cutoffs
-from negbench.measures.predictions import BASELINE, ModelName, ModelScores, Predictions
 from negbench.runtime.arrays import Floats, Keys, offsets_of
 from negbench.runtime.progress import track
 from negbench.scoring.model import Model
+from negbench.stats.measures import PAPER_CUTOFFS, fit_cutoffs
+from negbench.stats.predictions import BASELINE, ModelName, ModelScores, Predictions
 from negbench.study.config import GridSettings
 from negbench.study.peers import Peer
 from negbench.study.sampling import ReviewSet

@@ -8,7 +8,7 @@ import numpy as np
 
 from negbench.errors import NegbenchError, missing_extra
 from negbench.runtime.arrays import Floats
-from negbench.runtime.cache import cache_key
+from negbench.runtime.cache import digest_of
 from negbench.runtime.files import file_digest
 
 _TOKENS_PER_BATCH = 2048
@@ -38,7 +38,7 @@ class Classifier:
         files = sorted(path for path in Path(name).glob("*") if path.is_file())
         revision = getattr(config, "_commit_hash", None)
         self.identity = (
-            cache_key([file_digest(path) for path in files]) if files else f"{name}@{revision}"
+            digest_of([file_digest(path) for path in files]) if files else f"{name}@{revision}"
         )
 
     @cached_property

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from negbench.corpus.writing import write_table
 from negbench.errors import NegbenchError
+from negbench.io.writing import write_table
+from negbench.lexicon.counts import Counts
 from negbench.lexicon.lexicon import Lexicon
 from negbench.lexicon.storage import write_lexicon
 from negbench.runtime.columns import from_numpy, to_numpy
 from negbench.runtime.files import atomic_path, write_text
-from negbench.specificity.counts import Counts
 from negbench.study.study import Study
 
 

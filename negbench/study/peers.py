@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from negbench.errors import NegbenchError, missing_extra, unknown_name
-from negbench.measures.classes import PAPER_CUTOFFS
 from negbench.runtime.arrays import Floats, Keys
 from negbench.runtime.cache import cache_key, cached_table
 from negbench.runtime.columns import from_numpy, to_numpy
 from negbench.runtime.files import file_digest
 from negbench.runtime.progress import track
+from negbench.stats.measures import PAPER_CUTOFFS
 from negbench.study.settings import Loaded
 from negbench.text.tokens import tokenise
 
@@ -109,7 +109,7 @@ def _textblob(texts: list[str]) -> Floats:
 
 def _from_file(path: Path) -> Callable[[pa.Array], Floats]:
     """Rows are matched to test reviews by their words, so the file may be in any order."""
-    from negbench.corpus import tables
+    from negbench.io import tables
 
     text_names = ("text", "reviewText", "review", "review_body")
     answer_names = ("sentiment", "prediction", "score", "sentiment_label", "label")

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from negbench.errors import unknown_name
-from negbench.lexicon.compile import SourceFiles, compile_entries
 from negbench.lexicon.lexicon import Lexicon
-from negbench.lexicon.sources import SOURCES, STOP_WORDS
+from negbench.lexicon.sources import SOURCES, STOP_WORDS, SourceFiles, compile_entries
 from negbench.lexicon.storage import SHIPPED_LEXICON, is_stored_lexicon, read_lexicon
 from negbench.parsing.parses import Parser
-from negbench.runtime.cache import cache_key, cached_table, code_digest
+from negbench.runtime.cache import cache_key, cached_table
 from negbench.runtime.files import file_digest
 from negbench.runtime.workers import Workers
 from negbench.study.config import LexiconSettings, ParserSettings
@@ -50,7 +49,7 @@ def digests(config: Loaded[Any], files: Iterable[Path]) -> dict[str, str]:
 
 def lexicon_key(sources: list[SourceFiles], settings: LexiconSettings) -> str:
     contents = [(source.name, [file_digest(path) for path in source.files]) for source in sources]
-    code = code_digest("corpus", "text", "lexicon"), file_digest(STOP_WORDS)
+    code = None, file_digest(STOP_WORDS)
     return cache_key(contents, settings.drop_neutral, settings.phrases, code)
 
 

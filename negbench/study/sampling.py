@@ -13,21 +13,19 @@ import numpy as np
 import pyarrow as pa
 
 from negbench.components.batch import Batch, Resources
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import Chunk, read_chunks
-from negbench.corpus.tally import Tally
+from negbench.io.options import ReadOptions
+from negbench.io.reading import Chunk, read_chunks
+from negbench.io.tally import Tally
 from negbench.lexicon.storage import among_fitted
-from negbench.measures.classes import PAPER_CUTOFFS, score_classes, star_classes
-from negbench.measures.predictions import BASELINE
 from negbench.runtime.arrays import Floats, Ints, Keys, Mask
-from negbench.runtime.cache import table_facts, with_facts
-from negbench.runtime.checkpoint import Checkpoint
+from negbench.runtime.cache import Checkpoint, table_metadata, with_metadata
 from negbench.runtime.columns import from_numpy, from_strings, to_numpy
-from negbench.runtime.draws import mix
+from negbench.runtime.draws import lowest_ranks, mix
 from negbench.runtime.progress import track
-from negbench.runtime.ranked import lowest_ranks
 from negbench.runtime.workers import Workers
 from negbench.scoring.model import Model
+from negbench.stats.measures import PAPER_CUTOFFS, score_classes, star_classes
+from negbench.stats.predictions import BASELINE
 from negbench.study.config import SetSettings
 from negbench.text.cues import reviews_with_cue
 from negbench.text.tokens import tokenise
@@ -67,7 +65,7 @@ class Sample:
 
     @classmethod
     def of(cls, table: pa.Table) -> "Sample":
-        facts = table_facts(table)
+        facts = table_metadata(table)
         *sets, spare = map(ReviewSet.of, _split(table, facts["sizes"]))
         return cls(dict(zip(facts["names"], sets, strict=True)), spare, Tally(**facts["tally"]))
 
@@ -185,4 +183,4 @@ def draw_sets(
     others = pools.get(_ANY, _EMPTY)
     used = to_numpy(pa.concat_tables([_EMPTY, *drawn])["rank"])
     table, facts = joined([*drawn, _rows(others, ~np.isin(to_numpy(others["rank"]), used))[:spare]])
-    return with_facts(table, facts | {"names": list(sets)})
+    return with_metadata(table, facts | {"names": list(sets)})

@@ -10,27 +10,26 @@ import pyarrow as pa
 
 from negbench.components.batch import Resources
 from negbench.components.registry import load_plugin
-from negbench.corpus.files import find_files, rereadable
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.reading import read_reviews
 from negbench.errors import NegbenchError
+from negbench.io.catalogue import require
+from negbench.io.files import find_files, rereadable
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_reviews
+from negbench.lexicon import equations
 from negbench.lexicon.antonyms import antonym_scores
+from negbench.lexicon.counting import count_terms
+from negbench.lexicon.counts import Counts
+from negbench.lexicon.equations import Bins
 from negbench.lexicon.lexicon import PUBLISHED_SHIFT, Lexicon
+from negbench.lexicon.regression import Fit, GoldStandard, appendix_a, fit_equations, rebuild
 from negbench.lexicon.sources import HASHTAG_CONTEXTS
 from negbench.lexicon.storage import from_stored, stored_table
 from negbench.parsing.parses import Parser
-from negbench.runtime.cache import cache_key, cached_json, cached_table, code_digest
+from negbench.runtime.cache import cache_key, cached_json, cached_table
 from negbench.runtime.columns import from_strings
 from negbench.runtime.files import file_digest
 from negbench.runtime.workers import Workers
 from negbench.scoring.model import Model
-from negbench.sources.catalogue import require
-from negbench.specificity import equations
-from negbench.specificity.bins import Bins
-from negbench.specificity.counting import count_terms
-from negbench.specificity.counts import Counts
-from negbench.specificity.gold import GoldStandard, appendix_a, rebuild
-from negbench.specificity.regression import Fit, fit_equations
 from negbench.study import resources
 from negbench.study.config import StudyConfig
 from negbench.study.sampling import ReviewSet, Sample, draw_sets
@@ -105,7 +104,7 @@ class Study:
         self.files_read.update(files)
         digests = resources.digests(self.config, files)
         self.inputs |= digests
-        return cache_key(digests, parameters, code_digest(*_STAGE_CODE))
+        return cache_key(digests, parameters, None)
 
     def _read(self, path: Path) -> Path:
         self._key([path])
@@ -157,13 +156,13 @@ class Study:
         self, files: Sequence[Path], reading: ReadOptions, tested: "Study | None"
     ) -> Lexicon:
         """A lexicon from these reviews, less any that a study tests or fits its cut-offs on."""
-        from negbench.components.scopes.clause_rules import SHIPPED_RULES
-        from negbench.learning.learn import learn_lexicon, read_training_reviews
+        from negbench.components.scopes.clause.rules import SHIPPED_RULES
+        from negbench.scoring.learning.learn import learn_lexicon, read_training_reviews
 
         groups = [*tested.test_sets.values(), tested.calibration] if tested else []
         keys = [np.empty(0, np.uint64), *(group.keys for group in groups if group)]
         held_out = np.unique(np.concatenate(keys))
-        prior, code = self.compiled_lexicon, code_digest(*_LEARNING_CODE)
+        prior, code = self.compiled_lexicon, None
 
         def build() -> pa.Table:
             reviews = read_training_reviews(files, reading, held_out)

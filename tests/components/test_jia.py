@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from negbench.components.batch import Batch, Resources
 from negbench.components.registry import create
-from negbench.components.scopes.candidate import candidate_ends
-from negbench.components.scopes.jia import Jia
-from negbench.lexicon.compile import builtin_lexicon
+from negbench.components.scopes.jia.candidate import candidate_ends
+from negbench.components.scopes.jia.scope import Jia
+from negbench.lexicon.sources import builtin_lexicon
 from negbench.parsing.parser import open_parser
 from negbench.runtime.workers import Workers
 from negbench.scoring.model import Model

@@ -12,7 +12,7 @@ from negbench.components.scopes.learned_model.network import WIDTH, Network
 from negbench.components.scopes.learned_model.paths import Paths, extents, walk
 from negbench.components.scopes.learned_model.rows import REACH
 from negbench.errors import NegbenchError
-from negbench.lexicon.compile import builtin_lexicon
+from negbench.lexicon.sources import builtin_lexicon
 from negbench.parsing.parser import open_parser
 from negbench.runtime.files import package_file
 from negbench.scoring.model import negated_rows

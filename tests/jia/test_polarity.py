@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from negbench.components import registry
-from negbench.components.aggregators.simple import MIXED, NEGATIVE, POLARITIES, POSITIVE
+from negbench.components.aggregators import MIXED, NEGATIVE, POLARITIES, POSITIVE
 from negbench.components.registry import create
 from negbench.errors import NegbenchError
 from negbench.jia import classifiers

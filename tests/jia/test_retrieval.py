@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import pytrec_eval
 
-from negbench.components.aggregators.simple import POLARITIES
+from negbench.components.aggregators import POLARITIES
 from negbench.errors import NegbenchError
 from negbench.jia import collection, trec
 from negbench.jia.collection import Documents

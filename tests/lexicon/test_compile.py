@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.lexicon.antonyms import antonym_scores
-from negbench.lexicon.compile import SourceFiles, builtin_lexicon, compile_entries
+from negbench.lexicon.antonyms import antonym_scores, open_wordnet, search_antonyms
 from negbench.lexicon.lexicon import Lexicon
+from negbench.lexicon.regression import appendix_a
+from negbench.lexicon.sources import SourceFiles, builtin_lexicon, compile_entries
 from negbench.lexicon.storage import read_lexicon, shortened, write_lexicon
-from negbench.lexicon.wordnet import open_wordnet, search_antonyms
-from negbench.specificity.gold import appendix_a
 from negbench.study.study import Study
 from negbench.text.tokens import tokenise
 from tests.support import lexicon_of

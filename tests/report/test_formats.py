@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from negbench.measures.evaluation import evaluate
-from negbench.measures.predictions import ModelName
 from negbench.report.document import Bold, Document, Section, Table
 from negbench.report.latex import render_latex
 from negbench.report.markdown import render_markdown
 from negbench.report.page import render_page
 from negbench.report.write import write_report
 from negbench.results.store import save_results
-from tests.measures.synthetic import CELLS, make_manifest, make_predictions
+from negbench.stats.evaluation import evaluate
+from negbench.stats.predictions import ModelName
+from tests.stats.synthetic import CELLS, make_manifest, make_predictions
 
 AWKWARD = [
     r"a_b & 100% #1 $x^2$ {~} \input{missing}",

@@ -4,10 +4,10 @@ import pytest
 
 from negbench.cli.console import console
 from negbench.cli.tables import print_grid
-from negbench.measures.evaluation import evaluate
-from negbench.measures.predictions import ModelName
-from negbench.measures.rows import figure
-from tests.measures.synthetic import CELLS, make_manifest, make_predictions, make_run
+from negbench.stats.evaluation import evaluate
+from negbench.stats.predictions import ModelName
+from negbench.stats.rows import figure
+from tests.stats.synthetic import CELLS, make_manifest, make_predictions, make_run
 
 
 @pytest.fixture

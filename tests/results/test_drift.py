@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from negbench.measures.evaluation import evaluate
 from negbench.results.answers import Answers
 from negbench.results.drift import drifted_cells, drifted_inputs
 from negbench.results.store import Results
-from tests.measures.synthetic import CELLS, make_manifest, make_predictions
+from negbench.stats.evaluation import evaluate
+from tests.stats.synthetic import CELLS, make_manifest, make_predictions
 
 
 def results(predictions):

@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.measures.classes import score_classes
-from negbench.measures.evaluation import evaluate
 from negbench.results.folder import replace_report
 from negbench.results.signature import signature
 from negbench.results.store import load_results, save_results
-from tests.measures.synthetic import CELLS, make_manifest, make_predictions, make_run
+from negbench.stats.evaluation import evaluate
+from negbench.stats.measures import score_classes
+from tests.stats.synthetic import CELLS, make_manifest, make_predictions, make_run
 
 
 def save(folder, seed=0, run=None):

@@ -7,14 +7,14 @@ import signal
 import pytest
 
 from negbench.api import load
-from negbench.corpus import reading
-from negbench.corpus.options import ReadOptions
-from negbench.corpus.writing import Output
 from negbench.errors import NegbenchError
+from negbench.io import reading
+from negbench.io.options import ReadOptions
+from negbench.io.writing import Output
+from negbench.lexicon import counting
 from negbench.runtime import workers
 from negbench.runtime.workers import Workers
 from negbench.scoring import files
-from negbench.specificity import counting
 from negbench.study import sampling
 from negbench.study.experiment import run_experiment
 from negbench.study.study import Study

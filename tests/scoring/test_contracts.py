@@ -5,7 +5,7 @@ import pytest
 
 from negbench.components import registry
 from negbench.components.batch import Batch
-from negbench.corpus.reading import read_reviews
+from negbench.io.reading import read_reviews
 from negbench.scoring.model import Model
 from negbench.study.study import Study
 from negbench.text.tokens import tokenise

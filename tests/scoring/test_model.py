@@ -6,12 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from negbench.components.batch import Batch, Resources
+from negbench.lexicon.equations import BIN_COUNT, PUBLISHED_SPECIFICITY, Bins, Equations
 from negbench.lexicon.lexicon import PUBLISHED_SHIFT
 from negbench.parsing.brackets import parse_brackets
 from negbench.parsing.parses import Parses
 from negbench.scoring.model import Model
-from negbench.specificity.bins import BIN_COUNT, Bins
-from negbench.specificity.equations import PUBLISHED_SPECIFICITY, Equations
 from negbench.text.tokens import tokenise
 from tests.support import lexicon_of, run
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from negbench.components.batch import Resources
-from negbench.corpus.options import ReadOptions
+from negbench.io.options import ReadOptions
 from negbench.lexicon.storage import shortened
-from negbench.runtime import checkpoint
+from negbench.runtime import cache as checkpoint
 from negbench.runtime.workers import Workers
 from negbench.study import sampling
 from negbench.study.config import SetSettings

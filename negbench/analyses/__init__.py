@@ -1,1 +1,0 @@
-"""Hii's analyses beyond the grid, as functions of plain arrays."""

@@ -1,1 +1,0 @@
-"""Aggregators: how terms add up to a review's score."""

@@ -1,1 +1,0 @@
-"""Resolvers: what a negated term scores."""

@@ -1,0 +1,1 @@
+"""The `clause` scope: word patterns, and no parser."""

@@ -1,0 +1,105 @@
+"""Jia, Yu and Meng's negation terms and candidate scopes, from typed dependencies."""
+
+from abc import ABC
+from functools import cache, cached_property
+
+import numpy as np
+
+from negbench.components.base import Scope
+from negbench.components.batch import Batch
+from negbench.components.scopes.window import next_punctuation
+from negbench.parsing.parses import Labels, Parses
+from negbench.runtime.arrays import Ints, Keys, Mask
+from negbench.text.characters import PAUSE, word_key
+from negbench.text.cues import Cues, find_cues
+from negbench.text.tokens import Tokens
+
+SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
+DEPENDENT_CLAUSES = ("advcl", "ccomp", "xcomp", "relcl", "acl", "pcomp", "csubj", "csubjpass")
+
+
+class Dependencies:
+    """A token of a sentence that was not parsed is its own head and has no labels."""
+
+    def __init__(self, parses: Parses) -> None:
+        self.own = np.arange(len(parses.heads), dtype=np.int32)
+        self.heads = np.where(parses.heads < 0, self.own, parses.heads)
+        self.relation = parses.relations.among
+        self._tags: Labels = parses.tags
+
+    def tagged(self, *prefixes: str) -> Mask:
+        return self._tags.among(*(name for name in self._tags.names if name.startswith(prefixes)))
+
+    def has_child(self, children: Mask) -> Mask:
+        found = np.zeros(len(children), dtype=bool)
+        found[self.heads[children & (self.heads != self.own)]] = True
+        return found
+
+    def nearest(self, wanted: Mask) -> Ints:
+        """Each token itself or its nearest ancestor that is wanted; failing that, its root."""
+        above = np.where(wanted, self.own, self.heads)
+        moving = np.flatnonzero(above != self.own)
+        while len(moving):
+            before = above[moving]
+            above[moving] = after = above[before]
+            moving = moving[after != before]
+        return above
+
+    @cached_property
+    def first_conjunct(self) -> Ints:
+        """A later conjunct plays the role of the first."""
+        return self.nearest(~self.relation("conj"))
+
+    @cached_property
+    def clause(self) -> Ints:
+        """The head of the smallest clause around each token."""
+        return self.nearest(self.relation(*DEPENDENT_CLAUSES))
+
+
+# "not ... anymore" is found as "not", and `Jia` ends its scope at "anymore".
+JIA_CUES = (
+    *("no", "not", "never", "less", "without", "barely", "hardly", "rarely"),
+    *("no longer", "no more", "no way", "no where", "nowhere", "by no means", "at no time"),
+)
+
+
+class JiaCued(Scope, ABC):
+    def cues(self, batch: Batch) -> Cues:
+        return jia_cues(batch)
+
+
+def jia_cues(batch: Batch) -> Cues:
+    return batch.once(JIA_CUES, lambda: find_cues(batch.tokens, JIA_CUES))
+
+
+@cache
+def _keys(words: str) -> Keys:
+    return np.array([word_key(word) for word in words.split()])
+
+
+def among(keys: Keys, words: str) -> Mask:
+    return np.isin(keys, _keys(words))
+
+
+def candidate_ends(batch: Batch, cues: Cues) -> Ints:
+    """Where the least common ancestor of each cue and the word after it ends, less final marks.
+
+    A cue that no word follows ("No, thanks") has an empty candidate scope.
+    """
+    tokens = batch.tokens
+    batch.parse(tokens.sentences_with(cues.start))
+    trees = batch.parses.trees
+    ends = next_punctuation(tokens, cues)
+    node = trees.token_parent[cues.end - 1]
+    rows = np.flatnonzero((ends > cues.end) & (node >= 0))
+    node, following = node[rows], cues.end[rows]
+    while (short := trees.end[node] <= following).any():
+        node = np.where(short, trees.parent[node], node)
+    ends[rows] = without_final_marks(tokens, following, trees.end[node])
+    return ends
+
+
+def without_final_marks(tokens: Tokens, starts: Ints, ends: Ints) -> Ints:
+    while (mark := (tokens.kinds[ends - 1] >= PAUSE) & (ends > starts)).any():
+        ends = ends - mark
+    return ends

@@ -1,0 +1,196 @@
+"""Download catalogue entries into a data folder, unpack them and verify their content."""
+
+import gzip
+import hashlib
+import logging
+import re
+import shutil
+import zipfile
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from negbench.errors import NegbenchError
+from negbench.io.catalogue import Download, Entry, Target
+from negbench.io.download import download
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_chunks
+from negbench.io.streams import Stream, damaged, unpacked
+from negbench.runtime.files import atomic_path
+from negbench.runtime.progress import track
+
+_NOT_VISIBLE_ASCII = bytes(code for code in range(256) if not 32 < code < 127 and code != 10)
+
+
+def fingerprint(contents: Iterable[bytes]) -> tuple[int, str]:
+    """The number of lines and their digest, blind to order, spacing, line ends and encoding."""
+    visible = (content.translate(None, _NOT_VISIBLE_ASCII) for content in contents)
+    lines = sorted(line for content in visible for line in content.split())
+    return len(lines), hashlib.sha256(b"\n".join(lines)).hexdigest()[:16]
+
+
+def verify(target: Target, contents: list[bytes]) -> None:
+    lines, digest = fingerprint(contents)
+    if not lines:
+        raise NegbenchError(f"it has nothing for {target.path}")
+    if target.lines not in (None, lines):
+        raise NegbenchError(f"{target.path} should have {target.lines:,} lines, not {lines:,}")
+    if target.digest not in (None, digest):
+        raise NegbenchError(f"{target.path} differs from the known content")
+    if target.pattern is not None:
+        shape = re.compile(target.pattern.encode())
+        rows = filter(None, (row.strip() for content in contents for row in content.splitlines()))
+        if not all(map(shape.fullmatch, rows)):
+            raise NegbenchError(f"{target.path} is not in the expected format")
+
+
+def verify_reviews(path: Path) -> None:
+    """Reading every row also checks the gzip's own length and checksum."""
+    count = 0
+    with track(f"Checking {path.name}") as advance:
+        for chunk in read_chunks([path], ReadOptions(scale="1-5", format="jsonl"), rated=True):
+            rows = len(chunk.load())
+            count += rows
+            advance(rows)
+    if not count:
+        raise NegbenchError("it holds no rated reviews")
+
+
+def contents_for(target: Target, download: Path) -> dict[str, bytes]:
+    """The content of each of the target's files, by its path under the data root."""
+    if target.inside:
+        return _members(download, [target.inside])
+    if download.suffix != ".zip":
+        return {target.path: plain_content(download)}
+    wanted = PurePosixPath(target.path)
+    found = _members(download, list(target.members) or [wanted.name])
+    if "*" in wanted.name:
+        return {str(wanted.parent / name): content for name, content in found.items()}
+    return {target.path: next(iter(found.values()))}
+
+
+def plain_content(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return _whole(Stream(path.name, file, direct=True))
+
+
+def _members(download: Path, patterns: list[str]) -> dict[str, bytes]:
+    """By file name, the members whose paths end in the first pattern that any does."""
+    try:
+        with zipfile.ZipFile(download) as archive:
+            paths = {name: PurePosixPath(name.replace("\\", "/")) for name in archive.namelist()}
+            for pattern in patterns:
+                found = {
+                    path.name: _whole(Stream(name, archive.open(name), direct=False))
+                    for name, path in paths.items()
+                    if fnmatchcase(f"/{path}", f"*/{pattern}") and not path.name.startswith(".")
+                }
+                if found:
+                    return found
+    except (zipfile.BadZipFile, RuntimeError) as error:
+        raise damaged(download.name, error) from None
+    raise NegbenchError(f"{download.name} has no {patterns[0]}")
+
+
+def _whole(stream: Stream) -> bytes:
+    return b"".join(inner.whole() for inner in unpacked(stream, None))
+
+
+log = logging.getLogger(__name__)
+
+_INBOX = "downloads"
+
+
+def fetch(entries: Sequence[Entry], root: Path, *, force: bool = False) -> None:
+    """Fetch what is missing, or everything if `force`. One failure does not stop the rest."""
+    failures = []
+    for entry in entries:
+        for source in _pending(entry, root, force):
+            file = root / _INBOX / PurePosixPath(urlsplit(source.url).path).name
+            try:
+                _install(source, file, root)
+            except NegbenchError as error:
+                failures.append(_by_hand(source, file, root, str(error)))
+    with suppress(OSError):
+        (root / _INBOX).rmdir()
+    if failures:
+        raise NegbenchError("\n".join(failures))
+
+
+def _pending(entry: Entry, root: Path, force: bool) -> list[Download]:
+    if entry.is_needless(root) and not force:
+        log.info(
+            "%s: skipped, as %s has files already.", entry.name, root / str(entry.stands_in_for)
+        )
+        return []
+    pending = []
+    for source in entry.downloads:
+        wanted = tuple(target for target in source.targets if force or not _is_held(target, root))
+        pending += [Download(source.url, wanted)] if wanted else []
+    if pending:
+        log.info("%s: %s\nTerms: %s", entry.name, entry.description, entry.terms)
+    return pending
+
+
+def _is_held(target: Target, root: Path) -> bool:
+    """A file that the user has changed or put there is theirs, and stays."""
+    files = target.files(root)
+    if files and not target.reviews:
+        try:
+            inside = contents_for(target, files[0]).values() if target.inside else None
+            verify(target, list(inside or map(plain_content, files)))
+        except NegbenchError as error:
+            log.warning("In %s, %s. Keeping it; --force fetches it again.", root, _clause(error))
+    return bool(files)
+
+
+def _install(source: Download, file: Path, root: Path) -> None:
+    if not file.is_file():
+        log.info("Downloading %s", source.url)
+        download(source.url, file)
+    try:
+        verified = [(target, _verified(target, file)) for target in source.targets]
+    except NegbenchError as error:
+        kept = file.replace(f"{file}.rejected")
+        raise NegbenchError(f"{_clause(error)}. What came is kept as {kept}") from None
+    for target, contents in verified:
+        if target.reviews or target.inside:
+            with atomic_path(root / target.path) as scratch:
+                shutil.move(file, scratch)
+        else:
+            _write_together(contents, root)
+    file.unlink(missing_ok=True)
+
+
+def _verified(target: Target, file: Path) -> dict[str, bytes]:
+    if target.reviews:
+        verify_reviews(file)
+        return {}
+    contents = contents_for(target, file)
+    verify(target, list(contents.values()))
+    return contents
+
+
+def _write_together(contents: dict[str, bytes], root: Path) -> None:
+    """All are written before any is put in place, so a full disk leaves no half of a folder."""
+    with ExitStack() as stack:
+        for name, content in contents.items():
+            scratch = stack.enter_context(atomic_path(root / name))
+            scratch.write_bytes(
+                gzip.compress(content, mtime=0) if name.endswith(".gz") else content
+            )
+
+
+def _by_hand(source: Download, file: Path, root: Path, cause: str) -> str:
+    places = ", ".join(str(root / target.path) for target in source.targets)
+    return (
+        f"Could not fetch {source.url}: {cause}.\n"
+        f"  Run the command again to resume, or first download it yourself and save it as {file}.\n"
+        f"  It provides {places}; files that you put there are used as they are."
+    )
+
+
+def _clause(error: NegbenchError) -> str:
+    return str(error).rstrip(".")

@@ -1,0 +1,100 @@
+"""Users' small files: a lexicon, outside predictions, labelled sentences, a list of cues."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from negbench.errors import NegbenchError
+from negbench.io import arrow, limits
+from negbench.io.columns import distinct, listing, matching, plain_name
+from negbench.io.decoding import utf8_pieces
+from negbench.io.formats.choice import read_blocks
+from negbench.io.formats.header import HeaderRule, numbered
+from negbench.io.numerals import parse_number
+from negbench.io.options import ReadOptions
+from negbench.io.spelling import as_text
+from negbench.io.streams import open_streams
+from negbench.runtime.arrays import Floats
+from negbench.runtime.columns import single
+
+log = logging.getLogger(__name__)
+
+
+def read_text(path: Path) -> str:
+    """A whole text file, packed or not, with `\\n` for every line ending."""
+    pieces = (part for s in open_streams(path) for part in utf8_pieces(s, None, limits.MEGABYTE))
+    return b"".join(pieces).decode().replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_table(path: Path, names: Sequence[str] = ()) -> pa.Table:
+    """Every cell as a trimmed string, never null.
+
+    The first row is a header if it holds no number; given the usual `names` of the columns, it
+    must also hold one of them or stand above numbers. Columns with no header are "1", "2", ...
+    """
+    tables, places = [], []
+    rule = HeaderRule([frozenset([plain_name(name)]) for name in names], optional=True)
+    for block in read_blocks(Path(path), ReadOptions(), rule, 16 * limits.MEGABYTE):
+        table, lines, _ = block.parse(None)
+        titles = distinct([name.strip() for name in table.column_names])
+        tables.append(pa.table([as_text(column) for column in table.columns], titles))
+        places.append([block.layout.source, block.layout.unit, lines.tolist()])
+    if not any(map(len, tables)):
+        raise NegbenchError(f"{path} has no rows. Check that it is the right file.")
+    table = pa.concat_tables(tables, promote_options="default")
+    if names and has_header(table) and not rule.known(table.column_names):
+        log.warning("%s: taking '%s' for a header.", path, ", ".join(table.column_names))
+    cells = [pc.utf8_trim_whitespace(arrow.filled(single(c))) for c in table.columns]
+    return pa.table(cells, table.column_names, metadata={"places": json.dumps(places)})
+
+
+def has_header(table: pa.Table) -> bool:
+    return bool(table.column_names != numbered(table.num_columns))
+
+
+def line_numbers(table: pa.Table) -> list[int]:
+    """Where each row of a table from `read_table` begins in its file."""
+    return [line for _, _, lines in _places(table) for line in lines]
+
+
+def place(table: pa.Table, row: int) -> str:
+    """`lexicon.csv, line 7`, to begin a message about a row."""
+    rows = [(source, unit, line) for source, unit, lines in _places(table) for line in lines]
+    return "{}, {} {}".format(*rows[row])
+
+
+def find_column(table: pa.Table, names: Sequence[str]) -> str | None:
+    """The column with the earliest of these names, in any letter case or spacing."""
+    return next((found for name in names for found in matching(table.column_names, [name])), None)
+
+
+def require_column(table: pa.Table, names: Sequence[str]) -> str:
+    found = find_column(table, names)
+    if found is None:
+        raise NegbenchError(
+            f"{_places(table)[0][0]} needs a column named {' or '.join(names)}. "
+            + (listing(table.column_names) if has_header(table) else "Add a header row.")
+        )
+    return found
+
+
+def numbers(table: pa.Table, column: str, *, blanks: bool = False) -> Floats:
+    """A column as numbers. A blank cell is NaN if `blanks` are allowed."""
+    cells = table[column].to_pylist()
+    values = np.array([parse_number(cell) for cell in cells], np.float64)
+    for row in np.flatnonzero(np.isnan(values)):
+        if cells[row] or not blanks:
+            raise NegbenchError(
+                f"{place(table, int(row))}: '{cells[row][:40]}' in column '{column}' is not a "
+                "number. Mend or remove the row."
+            )
+    return values
+
+
+def _places(table: pa.Table) -> list[tuple[str, str, list[int]]]:
+    return list(json.loads(table.schema.metadata[b"places"]))

@@ -1,1 +1,0 @@
-"""Other people's data: where it is published, and fetching it."""

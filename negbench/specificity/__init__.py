@@ -1,1 +1,0 @@
-"""Meaning specificity: counts, sentiment bins, the gold standard and the regressions."""

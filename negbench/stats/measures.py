@@ -1,0 +1,138 @@
+"""Classes, confusion tables, and the measures computed from them.
+
+
+Every function also takes a stack of tables, which is how the bootstrap runs in one step.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from negbench.runtime.arrays import Floats, Ints
+from negbench.stats.paired import Interval
+
+Classes = NDArray[np.int8]
+
+CLASS_NAMES = ("negative", "neutral", "positive")
+"""Indexed by class + 1."""
+PAPER_CUTOFFS = (-0.2, 0.2)
+
+
+def star_classes(stars: Floats) -> Classes:
+    """Under 2.5 stars is negative and over 3.5 is positive."""
+    return np.subtract(stars > 3.5, stars < 2.5, dtype=np.int8)
+
+
+def score_classes(scores: Floats, cutoffs: tuple[float, float] = PAPER_CUTOFFS) -> Classes:
+    """Below the first cut-off is negative, from the second on is positive, and NaN is neutral."""
+    low, high = cutoffs
+    return np.subtract(scores >= high, scores < low, dtype=np.int8)
+
+
+PN_CREDIT = np.array([[1, 0.5, 0], [0, 1, 0], [0, 0.5, 1]])
+"""Hii's equation 7: half a point for calling a positive or negative review neutral."""
+
+
+def confusion(truth: Classes, predicted: Classes) -> Ints:
+    return np.bincount(3 * truth + predicted + 4, minlength=9).reshape(3, 3)
+
+
+def credit(truth: Classes, predicted: Classes) -> Floats:
+    """Each review's PN."""
+    return PN_CREDIT.ravel()[3 * truth + predicted + 4]
+
+
+def ri(table: Ints) -> Floats:
+    """Hii's equation 6: plain accuracy, despite the name."""
+    return _share(np.einsum("...ii", table), np.einsum("...ij->...", table))
+
+
+def pn(table: Ints) -> Floats:
+    return _share(np.einsum("...ij,ij", table, PN_CREDIT), np.einsum("...ij->...", table))
+
+
+def pn_by_class(table: Ints) -> Floats:
+    """PN among the reviews of each true class; NaN for a class that is absent."""
+    return _share(np.einsum("...ij,ij->...i", table, PN_CREDIT), np.einsum("...ij->...i", table))
+
+
+def balanced_pn(table: Ints) -> Floats:
+    """The mean of PN on negative and on positive reviews, where every constant answer gets .5.
+
+    With the neutral class in the mean, always answering neutral would get 2/3.
+    """
+    by_class = pn_by_class(table)
+    return (by_class[..., 0] + by_class[..., 2]) / 2
+
+
+def macro_f1(table: Ints) -> Floats:
+    """The mean F1 of the classes that occur among the true ones."""
+    sizes, answers = np.einsum("...ij->...i", table), np.einsum("...ij->...j", table)
+    f1 = 2 * np.einsum("...ii->...i", table) / np.maximum(sizes + answers, 1)
+    return _share(f1.sum(-1), (sizes > 0).sum(-1))
+
+
+def _share(part: Floats | Ints, whole: Ints) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return part / whole
+
+
+_Z_95 = 1.959964
+
+
+def centred_ranks(values: Floats) -> Floats:
+    """Ranks less their mean; ties share the mean of their ranks."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes + len(values)) / 2)[group]
+
+
+def spearman(first_ranks: Floats, second_ranks: Floats) -> Interval:
+    """Of two `centred_ranks`, with Bonett and Wright's 95% interval; NaN if either is constant."""
+    spread = math.sqrt(np.square(first_ranks).sum() * np.square(second_ranks).sum())
+    if not spread:
+        return Interval(math.nan, math.nan, math.nan)
+    rho = float((first_ranks * second_ranks).sum() / spread)
+    if len(first_ranks) <= 3 or abs(rho) >= 1:
+        return Interval(rho, math.nan, math.nan)
+    margin = _Z_95 * math.sqrt((1 + rho**2 / 2) / (len(first_ranks) - 3))
+    return Interval(rho, math.tanh(math.atanh(rho) - margin), math.tanh(math.atanh(rho) + margin))
+
+
+_MOST_CANDIDATES = 512
+
+
+def fit_cutoffs(scores: Floats, stars: Floats) -> tuple[float, float]:
+    """The (low, high) with the best macro-F1. Pass reviews that are in no test set."""
+    scored = ~np.isnan(scores)
+    if not scored.any():
+        return PAPER_CUTOFFS
+    truth = star_classes(stars) + 1
+    sizes = np.bincount(truth, minlength=3)
+    cuts = _candidates(np.sort(scores[scored]).astype(np.float64))
+    # below[c, k]: reviews of true class c that score under cut k.
+    below = np.stack(
+        [np.searchsorted(np.sort(scores[scored & (truth == c)]), cuts) for c in range(3)]
+    )
+    above = np.bincount(truth[scored], minlength=3)[:, None] - below
+    negative_hits, negative_answers = below[0][:, None], below.sum(0)[:, None]
+    neutral_hits = sizes[1] - below[1][:, None] - above[1]
+    neutral_answers = len(stars) - negative_answers - above.sum(0)
+    f1_sum = (
+        negative_hits / np.maximum(negative_answers + sizes[0], 1)
+        + neutral_hits / np.maximum(neutral_answers + sizes[1], 1)
+        + above[2] / np.maximum(above.sum(0) + sizes[2], 1)
+    )
+    f1_sum[cuts[:, None] > cuts] = -1
+    low, high = np.unravel_index(f1_sum.argmax(), f1_sum.shape)
+    return float(cuts[low]), float(cuts[high])
+
+
+def _candidates(ordered: Floats) -> Floats:
+    """Points between neighbouring scores and beyond both ends, thinned to even quantiles."""
+    steps = np.flatnonzero(np.diff(ordered))
+    if len(steps) > _MOST_CANDIDATES:
+        ranks = np.linspace(steps[0], steps[-1], _MOST_CANDIDATES)
+        steps = steps[np.searchsorted(steps, ranks)]
+    between = (ordered[steps] + ordered[steps + 1]) / 2
+    return np.concatenate([ordered[:1] - 1e-6, between, ordered[-1:] + 1e-6])

@@ -1,0 +1,201 @@
+import gzip
+import io
+import logging
+import zipfile
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+import pytest
+from typer.testing import CliRunner
+
+from negbench.cli import app
+from negbench.errors import NegbenchError
+from negbench.io import catalogue
+from negbench.io.catalogue import entries, find_entry, parse_catalogue, require
+from negbench.io.fetch import fetch, fingerprint
+
+WORDS = b"good\t1\nbad\t-1\n"
+REVIEWS = gzip.compress(b'{"reviewText": "Sturdy enough", "overall": 4.0}\n' * 50)
+CATALOGUE = """
+[words]
+description = "Some words."
+terms = "For research only."
+[[words.downloads]]
+url = "URL/words.zip"
+[words.downloads.files]
+"lexicons/words.txt" = { lines = 2, digest = "DIGEST" }
+"lexicons/old-name.txt.gz" = { members = ["words.txt"], pattern = '\\w+\\t-?\\d' }
+"scopes/A/*.xml" = { members = ["A/*.xml"], lines = 2 }
+
+[shop]
+description = "Reviews."
+terms = "None."
+categories = ["Toys", "Tools"]
+[[shop.downloads]]
+url = "URL/{category}.json.gz"
+files."reviews/{category}.json.gz" = { reviews = true }
+
+[mix]
+description = "Both."
+terms = "None."
+stands_in_for = "reviews"
+includes = ["shop:Toys", "shop:Tools"]
+"""
+
+
+def zipped(members):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def words_zip(words=WORDS):
+    others = {
+        "top/A/1.xml": "<a/>",
+        "../../A/2.xml": "<b/>",
+        "__MACOSX/A/._1.xml": "x",
+        "B/3.xml": "x",
+    }
+    return zipped({"top/deep/words.txt": words, **others})
+
+
+def files_in(root):
+    return sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def known(server, monkeypatch):
+    text = CATALOGUE.replace("URL", server.url).replace("DIGEST", fingerprint([WORDS])[1])
+    server.files = {"/words.zip": words_zip(), "/Toys.json.gz": REVIEWS, "/Tools.json.gz": REVIEWS}
+    known = parse_catalogue(text)
+    monkeypatch.setattr(catalogue, "entries", lambda: known)
+    return known
+
+
+def test_only_the_catalogue_chooses_where_files_land(server, known, tmp_path, caplog):
+    root = tmp_path / "a" / "data"
+    server.files["/words.zip"] = words_zip(WORDS.replace(b"\n", b"\r\n"))
+    assert known["words"].status(root) == "missing"
+    with caplog.at_level(logging.INFO, "negbench"):
+        fetch([known["words"]], root)
+    assert "For research only." in caplog.text
+    names = ["lexicons/old-name.txt.gz", "lexicons/words.txt", "scopes/A/1.xml", "scopes/A/2.xml"]
+    assert files_in(tmp_path) == [f"a/data/{name}" for name in names]
+    assert gzip.decompress((root / names[0]).read_bytes()).split() == WORDS.split()
+    assert known["words"].status(root) == "present"
+    fetch([known["words"]], root)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "message"),
+    [
+        ("/words.zip", words_zip(WORDS + b"odd\t0\n"), "should have 2 lines, not 3"),
+        ("/words.zip", words_zip(WORDS.replace(b"-", b"")), "differs from the known content"),
+        ("/words.zip", zipped({"other.txt": WORDS}), "has no words.txt"),
+        ("/words.zip", b"<html>Moved</html>", "damaged"),
+        ("/Toys.json.gz", REVIEWS[:-5], "cut short"),
+        ("/Toys.json.gz", b"<html>Moved</html>", "not valid JSON"),
+    ],
+    ids=range(6),
+)
+def test_wrong_content_is_never_installed(server, known, tmp_path, path, content, message):
+    server.files[path] = content
+    entry = find_entry("words" if "words" in path else "shop:Toys")
+    with pytest.raises(NegbenchError, match=message):
+        fetch([entry], tmp_path)
+    assert files_in(tmp_path) == [f"downloads{path}.rejected"]
+
+
+def test_a_failure_names_the_file_and_its_place_and_the_rest_goes_on(server, known, tmp_path):
+    del server.files["/Toys.json.gz"]
+    by_hand = tmp_path / "downloads" / "Toys.json.gz"
+    with pytest.raises(NegbenchError) as failure:
+        fetch([known["mix"]], tmp_path)
+    assert f"{server.url}/Toys.json.gz" in str(failure.value)
+    assert str(by_hand) in str(failure.value)
+    assert known["mix"].status(tmp_path) == "1 of 2 files"
+    by_hand.parent.mkdir()
+    by_hand.write_bytes(REVIEWS)
+    fetch([known["mix"]], tmp_path)
+    assert files_in(tmp_path) == ["reviews/Tools.json.gz", "reviews/Toys.json.gz"]
+
+
+def test_the_stand_in_is_skipped_beside_other_reviews(server, known, tmp_path):
+    (tmp_path / "reviews").mkdir()
+    (tmp_path / "reviews" / "mine.csv").write_text("text,stars\n")
+    fetch([known["mix"]], tmp_path)
+    assert server.requests == []
+
+
+def test_a_changed_file_is_replaced_only_by_force(known, tmp_path, caplog):
+    words = tmp_path / "lexicons" / "words.txt"
+    words.parent.mkdir()
+    words.write_text("mine\t1\n")
+    fetch([known["words"]], tmp_path)
+    assert words.read_text() == "mine\t1\n"
+    assert "--force" in caplog.text
+    fetch([known["words"]], tmp_path, force=True)
+    assert words.read_bytes() == WORDS
+
+
+def test_the_command_fetches_a_configs_needs_beside_it(known, tmp_path):
+    config = tmp_path / "study.toml"
+    config.write_text('fetch = ["shop:Tools"]\n')
+    result = CliRunner().invoke(app, ["fetch", str(config)])
+    assert result.exit_code == 0, result.exception
+    assert files_in(tmp_path) == ["reviews/Tools.json.gz", "study.toml"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("nrcc", "Did you mean 'nrc'"),
+        ("amazon-2014", "by category"),
+        ("amazon-2018:books", "'Books'"),
+    ],
+)
+def test_mistyped_names(name, message):
+    with pytest.raises(NegbenchError, match=message):
+        find_entry(name)
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("lexicons/SCL-NMA/SCL-NMA.txt", "nrc"),
+        ("reviews", "reviews"),
+        ("reviews/Books-2018.json.gz", "amazon-2018:Books"),
+        ("scopes/sfu-review", "sfu-review"),
+    ],
+)
+def test_a_missing_file_names_its_fetch_command(tmp_path, path, name):
+    with pytest.raises(NegbenchError, match=f"`negbench fetch {name} --data "):
+        require(tmp_path, path)
+
+
+@pytest.mark.parametrize("name", ["nrc", "hii", "sfu-review", "hu-liu-reviews", "wordnet", "sst"])
+def test_real_entries_fetch_from_a_local_copy(server, data, tmp_path, name):
+    downloads = []
+    for source in entries()[name].downloads:
+        address = "/" + PurePosixPath(source.url).name
+        files = {path: target for target in source.targets for path in target.files(data)}
+        if address.endswith(".zip") and name != "wordnet":
+            members = {
+                member_name(path, target): path.read_bytes() for path, target in files.items()
+            }
+            server.files[address] = zipped(members)
+        else:
+            server.files[address] = next(iter(files)).read_bytes()
+        downloads.append(replace(source, url=server.url + address))
+    entry = replace(entries()[name], downloads=tuple(downloads))
+    fetch([entry], tmp_path)
+    expected = [path.relative_to(data) for target in entry.targets for path in target.files(data)]
+    assert list(map(Path, files_in(tmp_path))) == sorted(expected, key=str)
+
+
+def member_name(path, target):
+    renamed = target.members and "*" not in target.members[0]
+    return f"top/{path.parent.name}/{target.members[0] if renamed else path.name}"

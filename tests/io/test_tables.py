@@ -1,0 +1,51 @@
+import gzip
+
+import pytest
+
+from negbench.errors import NegbenchError
+from negbench.io import tables
+
+NAMES = ["term", "word", "score"]
+LEXICONS = {
+    "header.csv": "term,score\nnaïve,-1\nword,0.5\nNA,2\n",
+    "bare.tsv": "naïve\t-1\nword\t0.5\nNA\t2",
+    "bare.txt": "# My words, scored\n\nnaïve;−1\n word ;0,5\n\nNA;+2\n",
+    "excel.csv": "Lexicon;\r\n;\r\n Word ;SCORE\r\nnaïve;-1\r\nword;0,5\r\nNA;2\r\n".encode(
+        "cp1252"
+    ),
+    "foreign.csv": "Wort,Wert\nnaïve,-1\nword,.5\nNA,2\n".encode("utf-16"),
+    "objects.jsonl": '{"term": "naïve", "score": -1}\n{"term": "word", "score": "0,5"}\n'
+    '{"term": "NA", "score": 2}\n',
+}
+
+
+@pytest.mark.parametrize("name", LEXICONS)
+def test_a_lexicon_as_people_save_it(save, name):
+    table = tables.read_table(save(name, LEXICONS[name]), NAMES)
+    terms, scores = table.column_names
+    assert table[terms].to_pylist() == ["naïve", "word", "NA"]
+    assert tables.numbers(table, scores).tolist() == [-1, 0.5, 2]
+    assert tables.has_header(table) != name.startswith("bare")
+
+
+def test_labels_with_no_header_keep_their_first_row(save):
+    table = tables.read_table(save("a.csv", "good,positive\nword,neutral\n"), NAMES)
+    assert table["1"].to_pylist() == ["good", "word"]
+
+
+def test_errors_name_the_file_the_line_and_the_column(save):
+    table = tables.read_table(save("a.csv", "Word,Score\n\ngood,1\nbad,\nodd,nan\n"))
+    assert tables.line_numbers(table) == [3, 4, 5]
+    assert tables.find_column(table, ["term", "word"]) == "Word"
+    with pytest.raises(NegbenchError, match=r"a\.csv, line 4: '' in column 'Score'"):
+        tables.numbers(table, "Score")
+    with pytest.raises(NegbenchError, match="line 5: 'nan'"):
+        tables.numbers(table, "Score", blanks=True)
+    with pytest.raises(NegbenchError, match=r"needs a column named label.*'Word', 'Score'"):
+        tables.require_column(table, ["label"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_read_text(save, encoding):
+    path = save("a.gz", gzip.compress("isn’t\r\nnaïve\r".encode(encoding)))
+    assert tables.read_text(path) == "isn’t\nnaïve\n"
