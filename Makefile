@@ -57,7 +57,7 @@ transformers: $(TORCH_INSTALLED)
 	$(TORCH_BIN)/python -m benchmarks.scorers $(DATA) results/scorers
 
 test-torch: $(TORCH_INSTALLED)
-	$(TORCH_BIN)/pytest -q tests/parsing/test_benepar.py tests/study/test_huggingface.py
+	$(TORCH_BIN)/pytest -q tests/parsing/test_benepar.py tests/scoring/test_huggingface.py
 
 test-install: $(INSTALLED)
 	$(BIN)/python scripts/try_install.py $(WAYS)

@@ -21,10 +21,9 @@ from negbench.io.options import ReadOptions
 from negbench.io.reading import read_reviews
 from negbench.parsing.brackets import read_brackets
 from negbench.runtime.columns import from_strings
+from negbench.scoring.peers import open_peer
 from negbench.stats import measures as confusion
 from negbench.stats.measures import centred_ranks, score_classes, spearman, star_classes
-from negbench.study.peers import open_peer
-from negbench.study.study import Study
 
 TRANSFORMERS = (
     "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english",
@@ -75,7 +74,7 @@ def main(data: Path, folder: Path) -> None:
     }
     rows = []
     for spec in ("negbench", "vader", "textblob", *TRANSFORMERS):
-        peer = open_peer(spec, Study.open().config)
+        peer = open_peer(spec)
         for name, (texts, stars) in sets.items():
             if name != "easy" or spec not in TRANSFORMERS:
                 with tempfile.TemporaryDirectory() as os.environ["NEGBENCH_CACHE"]:

@@ -45,7 +45,7 @@ def list_command(data: options.DataRoot = None, plugin: options.Plugins = None) 
     from negbench.components import registry
     from negbench.io.catalogue import entries, find_entry
     from negbench.lexicon.sources import SOURCES
-    from negbench.study.peers import PEERS
+    from negbench.scoring.peers import PEERS
     from negbench.study.resources import SHIPPED_SOURCE
     from negbench.study.settings import builtin_configs, read_settings
 

@@ -13,11 +13,11 @@ from negbench.io.options import ReadOptions
 from negbench.results.store import save_results
 from negbench.runtime.cache import digest_of
 from negbench.scoring.model import Model
+from negbench.scoring.peers import open_peer
 from negbench.stats.evaluation import Evaluation, evaluate
 from negbench.stats.measures import star_classes
 from negbench.stats.predictions import Predictions
 from negbench.study.grid import grid_models, run_grid
-from negbench.study.peers import open_peer
 from negbench.study.settings import builtin_configs
 from negbench.study.study import Study
 from negbench.version import __version__
@@ -46,7 +46,7 @@ def run_experiment(study: Study) -> Experiment:
     settings = study.settings
     _check_names(study)
     models = grid_models(settings.grid)
-    peers = [open_peer(spec, study.config) for spec in dict.fromkeys(settings.grid.peers)]
+    peers = [open_peer(spec, study.config.path) for spec in dict.fromkeys(settings.grid.peers)]
     summary = describe_test_sets(study)
     if not any(map(len, study.test_sets.values())):
         raise NegbenchError(

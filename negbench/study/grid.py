@@ -13,10 +13,10 @@ from negbench.lexicon.storage import among_fitted
 from negbench.runtime.arrays import Floats, Keys, offsets_of
 from negbench.runtime.progress import track
 from negbench.scoring.model import Model
+from negbench.scoring.peers import Peer
 from negbench.stats.measures import PAPER_CUTOFFS, fit_cutoffs
 from negbench.stats.predictions import BASELINE, ModelName, ModelScores, Predictions
 from negbench.study.config import GridSettings
-from negbench.study.peers import Peer
 from negbench.study.sampling import ReviewSet
 from negbench.text.tokens import tokenise
 
@@ -65,7 +65,7 @@ def run_grid(
         if peer.fitted_on is not None and (seen := among_fitted(test_keys, peer.fitted_on).sum()):
             log.warning("Left out '%s': it was fitted on %d of the test reviews.", peer.name, seen)
             continue
-        scored = groups if peer.scores_any_text else sets.values()
+        scored = groups if peer.covers is None else sets.values()
         scores = np.concatenate([peer.score(group.text) for group in scored])
         rows.append(row(ModelName("peer", peer.name, "-"), [scores], peer.cutoffs))
 

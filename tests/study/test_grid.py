@@ -7,8 +7,8 @@ import pytest
 
 import negbench
 from negbench.errors import NegbenchError
+from negbench.scoring.huggingface import class_values
 from negbench.study.experiment import run_experiment
-from negbench.study.huggingface import class_values
 from negbench.study.study import Study
 from tests.support import write_reviews
 

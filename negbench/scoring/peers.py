@@ -1,6 +1,6 @@
 """Scorers from outside the grid, as rows of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -12,13 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from negbench.errors import NegbenchError, missing_extra, unknown_name
-from negbench.runtime.arrays import Floats, Keys
+from negbench.runtime.arrays import Floats, Keys, Mask
 from negbench.runtime.cache import cache_key, cached_table
 from negbench.runtime.columns import from_numpy, to_numpy
 from negbench.runtime.files import file_digest
 from negbench.runtime.progress import track
 from negbench.stats.measures import PAPER_CUTOFFS
-from negbench.study.settings import Loaded
 from negbench.text.tokens import tokenise
 
 PEERS = {
@@ -40,11 +39,29 @@ class Peer:
     cutoffs: tuple[float, float]
     identity: str
     """What its answers depend on, for the manifest."""
-    scores_any_text: bool = True
+    files: tuple[Path, ...] = ()
+    """The inputs that it reads."""
+    two_class: bool = False
+    """It has no neutral answer."""
+    covers: Callable[[pa.Array], Mask] | None = None
+    """Which of some texts it can score. None for a peer that scores any text."""
     fitted_on: Keys | None = None
 
+    @classmethod
+    def from_function(
+        cls, function: Callable[[list[str]], Sequence[Any]], name: str | None = None
+    ) -> "Peer":
+        """Wrap a function that maps a list of texts to scores from -1 to 1, or to labels."""
+        name = name or getattr(function, "__name__", type(function).__name__)
 
-def open_peer(spec: str, config: Loaded[Any]) -> Peer:
+        def score(texts: pa.Array) -> Floats:
+            return np.array([_LABEL_VALUES.get(a, a) for a in function(texts.to_pylist())], float)
+
+        return cls(name, score, _VADER_CUTOFFS, f"function {name}")
+
+
+def open_peer(spec: str, locate: Callable[[str], Path] = Path) -> Peer:
+    """Open one of `PEERS`. `locate` turns a path as written in the spec into a real one."""
     kind, _, argument = spec.partition(":")
     if spec == "negbench":
         from negbench.lexicon.storage import SHIPPED_LEXICON
@@ -52,9 +69,8 @@ def open_peer(spec: str, config: Loaded[Any]) -> Peer:
 
         scorer = default_scorer()
         fitted_on = scorer.resources.lexicon.fitted_on
-        return Peer(
-            spec, scorer.scores, scorer.cutoffs, file_digest(SHIPPED_LEXICON), True, fitted_on
-        )
+        identity = file_digest(SHIPPED_LEXICON)
+        return Peer(spec, scorer.scores, scorer.cutoffs, identity, fitted_on=fitted_on)
     if spec == "vader":
         return _slow_peer(spec, _vader, _VADER_CUTOFFS, version("vaderSentiment"))
     if spec == "textblob":
@@ -62,15 +78,15 @@ def open_peer(spec: str, config: Loaded[Any]) -> Peer:
             raise missing_extra("The peer 'textblob'", "textblob")
         return _slow_peer(spec, _textblob, _VADER_CUTOFFS, version("textblob"))
     if kind == "hf" and argument:
-        from negbench.study.huggingface import Classifier
+        from negbench.scoring.huggingface import Classifier
 
-        folder = config.path(argument)
+        folder = locate(argument)
         model = Classifier(str(folder) if folder.is_dir() else argument)
         return _slow_peer(Path(argument).name, model.score, model.cutoffs, model.identity)
     if kind == "file" and argument:
-        path = config.path(argument)
-        return Peer(path.stem, _from_file(path), PAPER_CUTOFFS, file_digest(path), False)
-    raise config.error(("grid", "peers"), str(unknown_name("peer", spec, PEERS)))
+        path = locate(argument)
+        return _from_file(path)
+    raise unknown_name("peer", spec, PEERS)
 
 
 def _slow_peer(
@@ -107,7 +123,7 @@ def _textblob(texts: list[str]) -> Floats:
     return np.array([TextBlob(text).sentiment.polarity for text in texts])
 
 
-def _from_file(path: Path) -> Callable[[pa.Array], Floats]:
+def _from_file(path: Path) -> Peer:
     """Rows are matched to test reviews by their words, so the file may be in any order."""
     from negbench.io import tables
 
@@ -134,4 +150,7 @@ def _from_file(path: Path) -> Callable[[pa.Array], Floats]:
             )
         return np.array([by_key[key] for key in wanted], dtype=float)
 
-    return score
+    def covers(texts: pa.Array) -> Mask:
+        return np.isin(tokenise(texts).review_keys, keys)
+
+    return Peer(path.stem, score, PAPER_CUTOFFS, file_digest(path), (path,), covers=covers)
