@@ -74,7 +74,7 @@ CATEGORY = Role("category", ("category", "productcategory", "maincategory"))
 
 @dataclass(frozen=True)
 class Columns:
-    text: str
+    texts: tuple[str, ...]
     rating: str | None
     category: str | None
 
@@ -83,14 +83,14 @@ class Columns:
         cls, names: Sequence[str], options: ReadOptions, rated: bool, source: str
     ) -> "Columns":
         return cls(
-            TEXT.require(names, options.text_column, source),
+            tuple(TEXT.require(names, given, source) for given in options.text_columns or [None]),
             RATING.require(names, options.rating_column, source) if rated else None,
             CATEGORY.find(names, options.category_column, source),
         )
 
     @property
     def names(self) -> list[str]:
-        wanted = (self.text, self.rating, self.category)
+        wanted = (*self.texts, self.rating, self.category)
         return list(dict.fromkeys(name for name in wanted if name is not None))
 
     @property
@@ -100,7 +100,7 @@ class Columns:
 
 def header_names(options: ReadOptions) -> list[frozenset[str]]:
     """For each role, the names by which a header row is known."""
-    return [TEXT.names(options.text_column), RATING.names(options.rating_column)]
+    return [TEXT.names(next(iter(options.text_columns), None)), RATING.names(options.rating_column)]
 
 
 def matching(columns: Iterable[str], names: Iterable[str]) -> list[str]:

@@ -5,9 +5,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ReadOptions:
-    text_column: str | None = None
+    # Several names are joined into one text, such as a title and a body.
+    text_column: str | tuple[str, ...] | None = None
     rating_column: str | None = None
     category_column: str | None = None
     scale: str | None = None
     encoding: str | None = None
     format: str | None = None
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        given = self.text_column
+        return (given,) if isinstance(given, str) else tuple(given or ())

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from negbench.errors import NegbenchError
 from negbench.io import arrow, limits
 from negbench.io.columns import Columns, header_names
 from negbench.io.files import STANDARD_INPUT, stem_of
-from negbench.io.formats.blocks import Block, Layout, Parsed
+from negbench.io.formats.blocks import Block, Layout, Parsed, TableBlock
 from negbench.io.formats.choice import read_blocks
 from negbench.io.formats.header import HeaderRule
 from negbench.io.options import ReadOptions
@@ -38,6 +38,7 @@ class Chunk:
     scale: Scale | None
     keep_rows: bool
     as_table: bool
+    first_row: int = 1
 
     @property
     def source(self) -> str:
@@ -62,27 +63,27 @@ class Chunk:
                 lambda row: layout.place(parsed.lines[row]),
             )
         category = self._category(parsed)
+        rows = None
         if self.keep_rows:
             content = parsed.table if parsed.objects is None or self.as_table else parsed.objects
             rows = Rows(content, layout.names, settled=parsed.objects is None)
-            return Reviews(text, stars, category, self.source, rows)
+        numbers = np.arange(len(text)) + self.first_row
+        reviews = Reviews(text, stars, category, self.source, rows, row=numbers)
         if self.columns.rating is None:
-            return Reviews(text, stars, category, self.source)
+            return reviews
         blank = arrow.is_blank(text)
         faults = {"no text": blank} | {cause: rows & ~blank for cause, rows in faults.items()}
         lines = {cause: parsed.lines[rows] for cause, rows in faults.items()}
         tally = Tally.of(self.source, layout.unit, lines)
-        reviews = Reviews(text, stars, category, self.source, tally=tally)
+        reviews = replace(reviews, tally=tally)
         return reviews.take(~np.any(list(faults.values()), axis=0)) if tally.total else reviews
 
     def _text(self, parsed: Parsed) -> pa.Array:
-        column = parsed.table[self.columns.text]
-        if pa.types.is_nested(column.type):
-            raise NegbenchError(
-                f"{self.source}: '{self.columns.text}' holds lists or objects, not text. Save "
-                "one review a row (in pandas, orient='records'), or choose with --text-column."
-            )
-        text = arrow.filled(as_text(column))
+        text, *others = (self._cells(parsed, name) for name in self.columns.texts)
+        for cells in others:
+            apart = from_numpy(~arrow.is_blank(text) & ~arrow.is_blank(cells))
+            gap = pc.if_else(apart, arrow.constant("\n\n"), arrow.constant(""))
+            text = arrow.joined(text, gap, cells)
         lengths = np.diff(arrow.offsets(text))
         if lengths.max(initial=0) > limits.REVIEW_BYTES:
             raise NegbenchError(
@@ -90,6 +91,14 @@ class Chunk:
                 f"the limit of {limits.REVIEW_BYTES // limits.MEGABYTE} MB. Split or remove it."
             )
         return text
+
+    def _cells(self, parsed: Parsed, name: str) -> pa.Array:
+        if pa.types.is_nested(parsed.table[name].type):
+            raise NegbenchError(
+                f"{self.source}: '{name}' holds lists or objects, not text. Save "
+                "one review a row (in pandas, orient='records'), or choose with --text-column."
+            )
+        return arrow.filled(as_text(parsed.table[name]))
 
     def _category(self, parsed: Parsed) -> pa.Array:
         stem = arrow.constant(stem_of(self.source))
@@ -116,7 +125,7 @@ def read_chunks(
     second parse of JSON lines when they will be written as a table.
     """
     scale = Scale.parse(options.scale) if rated and options.scale else None
-    named = options.text_column is not None
+    named = bool(options.text_columns)
     rule = HeaderRule(header_names(options), prose=not (rated or named), given=named)
     empty = []
     for path in files:
@@ -125,7 +134,9 @@ def read_chunks(
             if block.layout is not layout:
                 layout = block.layout
                 columns = Columns.choose(layout.names, options, rated, layout.source)
-            yield Chunk(block, columns, scale, keep_rows, as_table)
+                first_row = 1
+            yield Chunk(block, columns, scale, keep_rows, as_table, first_row)
+            first_row += block.rows
         if layout is None:
             empty.append("standard input" if path == STANDARD_INPUT else str(path))
     if empty and len(empty) == len(files):
@@ -134,7 +145,22 @@ def read_chunks(
         log.warning("%s is empty.", name)
 
 
-def read_reviews(files: Sequence[Path], options: ReadOptions, *, rated: bool) -> Reviews:
-    reviews = Reviews.concat([chunk.load() for chunk in read_chunks(files, options, rated=rated)])
+def read_reviews(
+    files: Sequence[Path], options: ReadOptions, *, rated: bool, keep_rows: bool = False
+) -> Reviews:
+    """Read the files whole. With `keep_rows`, `columns` holds all of the input's columns."""
+    chunks = read_chunks(files, options, rated=rated, keep_rows=keep_rows, as_table=keep_rows)
+    reviews = Reviews.concat([chunk.load() for chunk in chunks])
+    reviews.tally.report()
+    return reviews
+
+
+def reviews_from_table(table: pa.Table, options: ReadOptions, *, rated: bool) -> Reviews:
+    """Read a table in memory as if it were a file, keeping all of its columns."""
+    layout = Layout("table", table.column_names, "row")
+    block = TableBlock(layout, table, np.arange(1, len(table) + 1))
+    columns = Columns.choose(layout.names, options, rated, layout.source)
+    scale = Scale.parse(options.scale) if rated and options.scale else None
+    reviews = Chunk(block, columns, scale, keep_rows=True, as_table=True).load()
     reviews.tally.report()
     return reviews

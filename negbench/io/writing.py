@@ -126,9 +126,9 @@ def _implied_format(path: Path | None, inputs: Sequence[Path]) -> str:
     return format
 
 
-def write_table(path: Path, table: pa.Table, *, inputs: Sequence[Path] = ()) -> None:
-    """A small table, in the format of the path's suffix; TSV for `.txt`."""
-    format = "tsv" if format_of(path.name) == "text" else None
+def write_table(path: Path | None, table: pa.Table, *, inputs: Sequence[Path] = ()) -> None:
+    """Write in the format of the path's suffix (TSV for `.txt`), or to standard output for None."""
+    format = "tsv" if path and format_of(path.name) == "text" else None
     output = Output.choose(path, format, inputs=inputs)
     with output.open() as write:
         write(output._encode(Rows(table, table.column_names), {}, str(path)))
