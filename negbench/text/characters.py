@@ -36,7 +36,8 @@ def word_key(word: str) -> np.uint64:
     return np.uint64(key)
 
 
-def _keys(words: str) -> np.ndarray:
+def word_keys(words: str) -> np.ndarray:
+    """The keys of words that are separated by spaces."""
     return np.array([word_key(word) for word in words.split()], dtype=np.uint64)
 
 
@@ -57,20 +58,27 @@ ALPHANUMERIC = np.where((CLASSES[:256] <= NUMBER) & (np.arange(256) < 128), FOLD
 )
 
 # The bytes that may begin an apostrophe, or another character that can stand inside a word.
-JOINERS = np.array([byte >= 128 or byte in b"'`&" for byte in range(256)])
+JOINERS = np.array([byte >= 128 or byte in b"'`&\\" for byte in range(256)])
+
+# An apostrophe that was escaped with a backslash, or whose UTF-8 was read as Windows-1252, Latin-1
+# or Mac Roman. Each row is the bytes of one spelling, padded with zeros.
+GARBLED = ("\\'", *("’".encode().decode(page) for page in ("cp1252", "latin-1", "mac-roman")))
+GARBLED_BYTES = np.array(
+    [list(spelling.encode().ljust(9, b"\0")) for spelling in GARBLED], np.uint8
+)
 
 _entities = {name.lower(): code for name, code in {**name2codepoint, "apos": 39}.items()}
-ENTITY_KEYS = _keys(" ".join(_entities))
+ENTITY_KEYS = word_keys(" ".join(_entities))
 ENTITY_CODES = np.array(list(_entities.values()))
-BLOCK_TAGS = _keys("br p li ul ol div hr h1 h2 h3 h4 blockquote")
-INLINE_TAGS = _keys("b i u em strong span a font")
+BLOCK_TAGS = word_keys("br p li ul ol div hr h1 h2 h3 h4 blockquote")
+INLINE_TAGS = word_keys("b i u em strong span a font")
 
 NOT = word_key("not")
 CANNOT = word_key("cannot")
 # What stands before "n't", and the word that it is looked up as.
 _REGULAR = "do does did is are was were has have had could would should must need might ai"
-AUXILIARY_STEMS = _keys(f"ca wo sha dos {_REGULAR}")
-AUXILIARIES = _keys(f"can will shall does {_REGULAR}")
-CLITICS = _keys("s m d re ll ve")
-ABBREVIATIONS = _keys("mr mrs ms dr prof st vs approx esp incl jr")
-DOMAINS = _keys("com net org")
+AUXILIARY_STEMS = word_keys(f"ca wo sha dos {_REGULAR}")
+AUXILIARIES = word_keys(f"can will shall does {_REGULAR}")
+CLITICS = word_keys("s m d re ll ve")
+ABBREVIATIONS = word_keys("mr mrs ms dr prof st vs approx esp incl jr")
+DOMAINS = word_keys("com net org")

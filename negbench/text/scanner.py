@@ -20,6 +20,7 @@ from negbench.text.characters import (
     ENTITY_CODES,
     ENTITY_KEYS,
     FOLDED,
+    GARBLED_BYTES,
     HYPHEN,
     INLINE_TAGS,
     INVISIBLE,
@@ -40,7 +41,7 @@ from negbench.text.characters import (
 
 _BLANK, _APOSTROPHE, _DOT, _AMPERSAND, _LESS, _GREATER, _SEMICOLON, _HASH, _SLASH = b" '.&<>;#/"
 _DASH, _COMMA, _COLON, _EQUALS, _DOUBLE_QUOTE, _OPEN, _CLOSE, _BAR = b'-,:="()|'
-_N, _T, _X, _D, _P, _THREE = b"ntxdp3"
+_N, _T, _X, _D, _P, _THREE, _BACKSLASH = b"ntxdp3\\"
 _LONGEST_TAG = 300
 
 
@@ -109,6 +110,12 @@ def _tag(data: Ints, at: int, end: int) -> tuple[int, int]:
 @subroutine
 def _decode(data: Ints, at: int, end: int) -> tuple[int, int]:
     """The character that the bytes, entity or tag at `at` stand for, and where they end."""
+    for spelling in range(len(GARBLED_BYTES)):
+        size = 0
+        while GARBLED_BYTES[spelling, size] == _byte(data, at + size, end) != 0:
+            size += 1
+        if GARBLED_BYTES[spelling, size] == 0:
+            return _APOSTROPHE, at + size
     code, after = _byte(data, at, end), at + 1
     if code >= 0xC0:
         extra = 1 + (code >= 0xE0) + (code >= 0xF0)
@@ -130,7 +137,7 @@ def _decode(data: Ints, at: int, end: int) -> tuple[int, int]:
 def _character(data: Ints, at: int, end: int) -> tuple[int, int, int]:
     """The character at `at`, folded to its plain lower-case form; its class; where it ends."""
     code, after = _byte(data, at, end), at + 1
-    if code >= 0xC0 or code in (_LESS, _AMPERSAND):
+    if code >= 0xC0 or code in (_LESS, _AMPERSAND, _BACKSLASH):
         code, after = _decode(data, at, end)
     if 0xFF01 <= code <= 0xFF5E:  # Full-width ASCII
         code -= 0xFEE0
@@ -205,8 +212,11 @@ def _emoticon(data: Ints, code: int, at: int, end: int) -> tuple[np.uint64, int]
 
 
 @inlined
-def _mark(data: Ints, start: int, end: int, previous: np.uint64, joined: int) -> tuple:
-    """A token that is no word. `joined` is the length of the word that touches it on the left."""
+def _mark(data: Ints, first: int, start: int, end: int, previous: np.uint64, joined: int) -> tuple:
+    """Read a token that is no word, in the text that runs from `first` to `end`.
+
+    `joined` is the length of the word that touches it on the left.
+    """
     code, kind, at = _character(data, start, end)
     key = _extend(KEY_SEED, code)
     following, beyond = _ascii_run(data, at, min(end, at + 4), KEY_SEED)
@@ -224,7 +234,7 @@ def _mark(data: Ints, start: int, end: int, previous: np.uint64, joined: int) ->
         kind = PAUSE
     elif code == _DOT and joined:
         initial = joined == 1 and (
-            data[max(start - 2, 0)] == _DOT
+            (start - 2 >= first and data[start - 2] == _DOT)
             or (beyond == at + 1 and _byte(data, beyond, end) == _DOT)
         )
         if initial or _find(ABBREVIATIONS, previous) >= 0 or _find(DOMAINS, following) >= 0:
@@ -260,9 +270,8 @@ def scan(text: Ints, offsets: Ints, split_sentences: bool, room: int) -> tuple:
             joined = count > first and ends[count - one] == start
             if kind > NUMBER:
                 length = start - starts[count - one] if joined and kinds[count - one] == WORD else 0
-                key, kind, at = _mark(
-                    text, start, end, keys[count - one] if joined else key, length
-                )
+                previous = keys[count - one] if joined else key
+                key, kind, at = _mark(text, i64(offsets[index]), start, end, previous, length)
             else:
                 kind = NUMBER if _is_digit(text[u64(start)]) else WORD
                 if _may_go_on(text, start, at, end):

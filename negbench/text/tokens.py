@@ -1,6 +1,7 @@
 """A batch of texts as columns with one row per token."""
 
 import html
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,13 +13,14 @@ import numpy as np
 from negbench.errors import NegbenchError
 from negbench.runtime.arrays import Ints, Keys, Mask, owners
 from negbench.runtime.kernels import kernel
-from negbench.text.characters import KEY_PRIME, KEY_SEED, NUMBER
+from negbench.text.characters import GARBLED, KEY_PRIME, KEY_SEED, NUMBER
 from negbench.text.scanner import scan
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _SPARE_ROOM = 1 << 16
+_GARBLED = re.compile("|".join(map(re.escape, GARBLED)))
 _PLAIN_FORMS = str.maketrans("’‘ʼ´`“”", "'''''\"\"", "\xad\u200c\u200d\u200e\u200f\u2060\ufeff")
 
 
@@ -40,6 +42,7 @@ class Tokens:
     """Each sentence's first token, then the number of tokens."""
     review_sentences: Ints
     """Each review's first sentence, then the number of sentences."""
+    split_sentences: bool = True
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -99,10 +102,10 @@ class Tokens:
 
 
 def plain_spelling(spelling: str) -> str:
-    plain = html.unescape(html.unescape(spelling)).translate(_PLAIN_FORMS)
-    return (
-        plain.replace(" ", "'") or "\ufffd"
-    )  # The only token with a space is the "n t" of "don t".
+    """Return a token without entities, typographic variants or invisible characters."""
+    plain = _GARBLED.sub("'", html.unescape(html.unescape(spelling))).translate(_PLAIN_FORMS)
+    # The only token with a space is the "n t" of "don t".
+    return plain.replace(" ", "'") or "\ufffd"
 
 
 def tokenise(texts: "Sequence[str] | pa.Array", *, split_sentences: bool = True) -> Tokens:
@@ -126,7 +129,7 @@ def tokenise_bytes(content: bytes | memoryview, offsets: Ints, split_sentences: 
     columns = scan(data, offsets, split_sentences, min(len(data), len(data) // 3 + _SPARE_ROOM) + 1)
     if not len(columns[-1]):
         columns = scan(data, offsets, split_sentences, len(data) + 1)
-    return Tokens(data, offsets, *columns)
+    return Tokens(data, offsets, *columns, split_sentences)
 
 
 @kernel

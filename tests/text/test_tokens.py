@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from negbench.text.characters import word_key
@@ -50,6 +50,10 @@ def sentences(text):
         "I don t like it",
         "I do'nt like it",
         "I don`t like it",
+        "I don\\'t like it",
+        "I donâ€™t like it",
+        "I donâ\x80\x99t like it",
+        "I don‚Äôt like it",
         "I don&#39;t like it",
         "I don&#x27;t like it",
         "I don&rsquo;t like it",
@@ -108,6 +112,7 @@ def test_offsets_point_into_the_original(texts):
 
 
 @given(st.lists(awkward_text, min_size=1, max_size=4))
+@example(["Fine.", "D. Pretty but flimsy."])
 def test_a_text_reads_the_same_in_any_batch(texts):
     together = tokenise(pa.array(["x.", *texts])[1:])
     alone = [tokenise([text]) for text in texts]
