@@ -60,7 +60,7 @@ TEXT = Role(
         "tweettext commenttext feedbacktext message phrase opinion response",
     ),
 )
-_LABELS = "label sentiment polarity class target"
+_LABELS = "label sentiment polarity class target expected"
 RATING = Role(
     "rating",
     (

@@ -12,6 +12,8 @@ class ReadOptions:
     scale: str | None = None
     encoding: str | None = None
     format: str | None = None
+    # Whether "not-negative" and "not-positive" count as labels: see `Reviews.or_neutral`.
+    or_neutral: bool = False
 
     @property
     def text_columns(self) -> tuple[str, ...]:

@@ -1,9 +1,14 @@
-"""Ratings in any spelling and on any scale, as stars from 1 to 5."""
+"""The one reader of labels and ratings, in any spelling and on any scale.
+
+Reviews get stars from 1 to 5. Lexicons, predictions and a classifier's classes get polarities from
+-1 to 1.
+"""
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,97 +20,268 @@ from negbench.io.numerals import parse_number
 from negbench.runtime.arrays import Floats, Mask
 from negbench.runtime.columns import to_numpy
 
-_LABELS = {
-    **dict.fromkeys(["negative", "neg", "verynegative"], 1.0),
-    **dict.fromkeys(["somewhatnegative", "slightlynegative"], 2.0),
-    **dict.fromkeys(["neutral", "neu", "mixed"], 3.0),
-    **dict.fromkeys(["somewhatpositive", "slightlypositive"], 4.0),
-    **dict.fromkeys(["positive", "pos", "verypositive"], 5.0),
-}
-_WORDS = {"one": 1.0, "two": 2.0, "three": 3.0, "four": 4.0, "five": 5.0}
+OUTSIDE_SCALE = "a rating outside the scale"
+MANY_RATINGS = 20
+"""So many ratings from 1 to 5 nearly always hold a five."""
+_ENOUGH_TO_DOUBT_A_FLAG = 5
+_SCALE_IN_DOUBT = (
+    "leaves the scale in doubt. Give it with --scale, as in --scale 1-10 or --scale 0-1; with "
+    "--scale 1-5, ratings outside it are counted and left out."
+)
+
+_LABEL = re.compile(
+    r"(?:label|sentiment)?(?P<degree>very|strongly|extremely|somewhat|slightly|weakly|not|non)?"
+    r"(?:(?P<negative>neg(?:ati(?:v[eoa]?|f))?)|(?P<positive>pos(?:iti(?:v[eoa]?|f))?))"
+)
+_GRADE_OF_DEGREE = {None: 2, "very": 3, "strongly": 3, "extremely": 3}
+_NEUTRAL = {"neutral", "neutre", "neutro", "neu", "mixed"}
+_SPELLED_OUT = ("zero", "one", "two", "three", "four", "five")
+_NUMBER_WORDS = {word: value for value, word in enumerate(_SPELLED_OUT)}
+_NUMBER_WORDS |= {"false": 0, "true": 1}
 _SPELLED = re.compile(
-    r"(?:rated )?(?P<value>[^ /]+?)[ -]?(?:stars?|★|\*)?"
+    r"(?:rated |label_)?(?P<value>[^ /]+?)[ -]?(?:stars?|★|\*)?"
     r"(?: ?(?:/|out of|of) ?(?P<top>\d{1,3}(?:[.,]0)?))?(?: stars?)?"
 )
-_DRAWN = re.compile(r"([★⭐*]{1,5})☆{0,4}")
-_SCALE = re.compile(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|to|\.\.|:)\s*(-?\d+(?:\.\d+)?)\s*")
+_DRAWN = re.compile(r"(?P<full>[★⭐*]*)(?P<half>½?)(?P<hollow>☆*)")
+_SCALE = re.compile(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|to|\.\.|:)\s*\+?(-?\d+(?:\.\d+)?)\s*")
 _MISSING = {"", "na", "nan", "none", "null"}
 
 
 @dataclass(frozen=True)
 class Scale:
+    """The worst and the best rating. The worst may be the larger number."""
+
     low: float
     high: float
 
     @classmethod
-    def parse(cls, text: str) -> "Scale":
+    def parse(cls, text: str, flag: str = "--scale ") -> "Scale":
         match = _SCALE.fullmatch(text)
         if not match or float(match[1]) == float(match[2]):
             raise NegbenchError(
-                f"--scale '{text}' is not a range. Give the worst and the best rating, "
-                "as in --scale 1-10."
+                f"{flag}'{text}' is not a range. Give the worst and the best rating, "
+                f"as in {flag}1-10."
             )
         return cls(float(match[1]), float(match[2]))
 
+    def __str__(self) -> str:
+        return f"{self.low:g}-{self.high:g}"
+
     def stars(self, value: float) -> float:
+        """Map a value onto 1 to 5, or to NaN if it is off the scale."""
         share = 4 * (value - self.low) / (self.high - self.low)
         return 1 + share if 0 <= share <= 4 else math.nan
 
+    def polarity(self, value: float) -> float:
+        """Map a value onto -1 to 1, or to NaN if it is off the scale."""
+        middle, reach = (self.high + self.low) / 2, (self.high - self.low) / 2
+        return math.nan if math.isnan(self.stars(value)) else (value - middle) / reach
+
 
 FIVE_STARS = Scale(1, 5)
+SIGNED = Scale(-1, 1)
+
+
+class Rating(NamedTuple):
+    """What one cell says. Both `grade` and `number` are NaN if it cannot be read."""
+
+    grade: float = math.nan
+    """Of a label: from -3 for "very negative" to 3 for "very positive"."""
+    number: float = math.nan
+    top: float = math.nan
+    """The 10 of "7/10"."""
+    or_neutral: bool = False
+    """The label only rules out the other side, as "not-negative" does."""
+
+    @classmethod
+    def parse(cls, cell: str) -> "Rating":
+        text = " ".join(cell.casefold().replace("\ufe0f", "").split())
+        if (number := parse_number(text)) is not None:
+            return cls(number=number)
+        if plain_name(text) in _NEUTRAL:
+            return cls(grade=0)
+        if label := _LABEL.fullmatch(plain_name(text)):
+            sign = 1 if label["positive"] else -1
+            if label["degree"] in ("not", "non"):
+                return cls(grade=-sign, or_neutral=True)
+            return cls(grade=sign * _GRADE_OF_DEGREE.get(label["degree"], 1))
+        if text and (drawn := _DRAWN.fullmatch(text)):
+            number = len(drawn["full"]) + len(drawn["half"]) / 2
+            return cls(number=number, top=len(text) if drawn["hollow"] else math.nan)
+        if spelled := _SPELLED.fullmatch(re.sub(" ?½", ".5", text)):
+            number = _NUMBER_WORDS.get(spelled["value"], parse_number(spelled["value"]))
+            if number is not None:
+                return cls(number=number, top=parse_number(spelled["top"] or "") or math.nan)
+        return cls()
+
+    @property
+    def bare_number(self) -> float:
+        """The number, if it came without a scale of its own; otherwise NaN."""
+        return self.number if math.isnan(self.top) else math.nan
+
+    def stars(self, scale: Scale) -> float:
+        if not math.isnan(self.grade):
+            return min(max(3 + self.grade, 1), 5)
+        if self.top > 0:
+            if scale.high != self.top:
+                scale = Scale(1 if self.top > 1 else 0, self.top)
+            # "0/10" is the worst rating, whether the scale starts at 0 or at 1.
+            return scale.stars(max(self.number, scale.low) if self.number >= 0 else self.number)
+        return 1 if scale == FIVE_STARS and self.number == 0.5 else scale.stars(self.number)
+
+    def polarity(self, scale: Scale) -> float:
+        if self.or_neutral:
+            return math.nan
+        if math.isnan(self.bare_number):
+            return (self.stars(scale) - 3) / 2
+        return scale.polarity(self.number)
+
+
+def is_missing(cell: str) -> bool:
+    return plain_name(cell) in _MISSING
+
+
+@dataclass(frozen=True)
+class Ratings:
+    stars: Floats
+    """NaN where a row has no usable rating."""
+    or_neutral: Mask
+    spread: "Spread"
+    faults: dict[str, Mask]
+    """Which rows have no stars, by cause."""
 
 
 def read_ratings(
-    cells: pa.Array, scale: Scale | None, labels: bool, place: Callable[[int], str]
-) -> tuple[Floats, dict[str, Mask]]:
-    """The stars, NaN where there are none, and which rows lack them for which cause.
+    cells: pa.Array,
+    scale: Scale | None,
+    labels: bool,
+    place: Callable[[int], str],
+    *,
+    or_neutral: bool = False,
+) -> Ratings:
+    """Read some rows of a column of reviews' ratings.
 
-    Without a `scale`, ratings that cast doubt on 1-5 are an error; so is any bare number in a
-    column of `labels`, where 1 may be the best or the worst.
+    Without a `scale`, a number that speaks of a ten-point scale is an error, and so is any number
+    in a column of `labels`, where 1 may be the best or the worst. `or_neutral` admits
+    "not-negative" and "not-positive", as 4 and 2 stars.
     """
     encoded = arrow.filled(cells).dictionary_encode()
-    spellings = encoded.dictionary.to_pylist()
-    index = to_numpy(encoded.indices)
-    table = np.array([_read(text, scale) for text in spellings], np.float64).reshape(-1, 3)
-    stars, value, bare = table[index].T
-    if scale is None:
-        doubtful = bare == 1 if labels else _off_scale(np.where(bare == 1, value, np.nan))
-        if doubtful.any():
-            row = int(doubtful.argmax())
-            raise NegbenchError(
-                f"{place(row)}: the rating '{spellings[index[row]][:40]}' leaves the scale in "
-                "doubt. Give it with --scale, as in --scale 1-10 or --scale 0-1; with "
-                "--scale 1-5, ratings outside it are counted and left out."
-            )
-    missing = np.array([plain_name(text) in _MISSING for text in spellings], bool)[index]
+    spellings, index = encoded.dictionary.to_pylist(), to_numpy(encoded.indices)
+    parsed = [Rating.parse(cell) for cell in spellings]
+    parsed = [Rating() if rating.or_neutral and not or_neutral else rating for rating in parsed]
+
+    def per_row(values: list[float] | list[bool], kind: type = float) -> np.ndarray:
+        return np.array(values, kind)[index]
+
+    stars = per_row([rating.stars(scale or FIVE_STARS) for rating in parsed])
+    bare = per_row([rating.bare_number for rating in parsed])
+    doubtful = ~np.isnan(bare) if labels else (bare > 5) & (bare <= 10)
+    if scale is None and doubtful.any():
+        row = int(doubtful.argmax())
+        raise NegbenchError(
+            f"{place(row)}: the rating '{spellings[index[row]][:40]}' {_SCALE_IN_DOUBT}"
+        )
     unusable = np.isnan(stars)
-    return np.ascontiguousarray(stars), {
+    numeric = per_row([not math.isnan(rating.number) for rating in parsed], bool)
+    missing = per_row([is_missing(cell) for cell in spellings], bool)
+    faults = {
         "no rating": unusable & missing,
-        "a rating outside the scale": unusable & ~np.isnan(value),
-        "an unreadable rating": unusable & ~missing & np.isnan(value),
+        OUTSIDE_SCALE: unusable & numeric,
+        "an unreadable rating": unusable & ~missing & ~numeric,
     }
+    partial = per_row([rating.or_neutral for rating in parsed], bool)
+    return Ratings(stars, partial, Spread.of(bare, stars, scale), faults)
 
 
-def _off_scale(values: Floats) -> Mask:
-    """Ratings that speak of another scale. A rare 0 or 99 among five stars is just a bad row."""
-    outside = (values < 1) | (values > 5)
-    if outside.sum() > max(1, len(values) / 4) or not (values == 5).any():
-        return outside
-    return (values > 5) & (values <= 10)
+class Spread(NamedTuple):
+    """What a whole file's bare numbers say of their scale, in a form that adds up over chunks."""
+
+    rows: int
+    highest: float
+    """Of those on the scale."""
+    below: int
+    above: int
+    """How many lie off the scale on each side."""
+    scale: str | None
+    """As the user stated it."""
+
+    @classmethod
+    def of(cls, numbers: Floats, stars: Floats, scale: Scale | None) -> "Spread":
+        on_scale = ~np.isnan(stars)
+        bottom = min(scale.low, scale.high) if scale else 1
+        off_scale = numbers[~on_scale]
+        return cls(
+            int((~np.isnan(numbers)).sum()),
+            float(np.nanmax(numbers[on_scale], initial=bottom)),
+            int((off_scale < bottom).sum()),
+            int((off_scale > bottom).sum()),
+            scale and str(scale),
+        )
+
+    def merged(self, other: "Spread") -> "Spread":
+        return Spread(
+            self.rows + other.rows,
+            max(self.highest, other.highest),
+            self.below + other.below,
+            self.above + other.above,
+            self.scale,
+        )
+
+    def doubt(self, first_outside: str) -> str | None:
+        """Say why these cannot be taken for ratings on their scale, or return None if they can."""
+        outside = self.below + self.above
+        if self.scale is None:
+            # A stray 0 or 99 among five stars is a bad row. More of them are another scale.
+            if outside > (max(1, self.rows / 1000) if self.highest == 5 else 0):
+                return f"a rating outside 1-5 ({first_outside}) {_SCALE_IN_DOUBT}"
+            if self.rows > 2 and self.highest <= (4 if self.rows >= MANY_RATINGS else 3):
+                return (
+                    f"no rating is above {self.highest:g}, which leaves the scale in doubt. Give "
+                    f"it with --scale, as in --scale 1-{max(2, self.highest):g} or --scale 1-5."
+                )
+        elif self.rows >= _ENOUGH_TO_DOUBT_A_FLAG:
+            stated = Scale.parse(self.scale)
+            if self.highest in (5, 10) and stated.high >= 2 * self.highest and not self.above:
+                return (
+                    f"the ratings stop at {self.highest:g}, so --scale {stated} makes none of them "
+                    f"positive. Use --scale 1-{self.highest:g}; or, if these are only the low "
+                    f"ratings, write them as in 4/{stated.high:g}."
+                )
+            if self.above > self.rows / 2:
+                return f"most ratings are above --scale {stated}. Give the file's own scale."
+        return None
 
 
-def _read(text: str, scale: Scale | None) -> tuple[float, float, bool]:
-    """The stars, the number as written, and whether that number came without its own scale."""
-    text = " ".join(text.casefold().replace("\ufe0f", "").split())
-    if label := _LABELS.get(plain_name(text)):
-        return label, label, False
-    if drawn := _DRAWN.fullmatch(text):
-        return len(drawn[1]), len(drawn[1]), False
-    match = _SPELLED.fullmatch(text)
-    value = match and _WORDS.get(match["value"], parse_number(match["value"]))
-    if match is None or value is None:
-        return math.nan, math.nan, False
-    top = parse_number(match["top"] or "")
-    if top is not None and top > 1 and (scale is None or scale.high != top):
-        scale = Scale(1, top)
-    return (scale or FIVE_STARS).stars(value), value, top is None
+def read_polarities(cells: Sequence[str], scale: Scale, place: Callable[[int], str]) -> Floats:
+    """Read labels, or numbers on a scale, as -1 to 1. A blank is NaN; other faults are errors."""
+    polarity = {cell: Rating.parse(cell).polarity(scale) for cell in set(cells)}
+    values = np.array([polarity[cell] for cell in cells], float)
+    for row in np.flatnonzero(np.isnan(values)).tolist():
+        if not is_missing(cells[row]):
+            raise NegbenchError(
+                f"{place(row)}: '{cells[row][:40]}' is not a number from {scale.low:g} to "
+                f"{scale.high:g}, nor negative, neutral or positive. Mend or remove the row."
+            )
+    return values
+
+
+def bare_numbers(cells: Sequence[str]) -> Floats:
+    """Return the distinct numbers that stand without a scale of their own, in rising order."""
+    numbers = np.array([Rating.parse(cell).bare_number for cell in set(cells)], float)
+    return np.unique(numbers[~np.isnan(numbers)])
+
+
+def class_polarities(labels: Sequence[str]) -> Floats | None:
+    """Spread a classifier's classes evenly from -1 to 1, or return None if they have no order.
+
+    Labels that name a polarity go by it, and numbered ones ("1 star", "LABEL_0", "-1") by number.
+    """
+    ratings = [Rating.parse(label) for label in labels]
+    grades = np.array([math.nan if rating.or_neutral else rating.grade for rating in ratings])
+    order = np.array([rating.number for rating in ratings]) if np.isnan(grades).all() else grades
+    if len(labels) < 2 or np.isnan(order).any():
+        return None
+    distinct, ranks = np.unique(order, return_inverse=True)
+    if order is grades and not np.array_equal(distinct, -distinct[::-1]):
+        return np.clip(grades / 2, -1, 1)
+    return np.linspace(-1, 1, len(distinct))[ranks]

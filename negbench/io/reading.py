@@ -21,7 +21,6 @@ from negbench.io.ratings import Scale, read_ratings
 from negbench.io.reviews import Reviews, Rows
 from negbench.io.spelling import as_text
 from negbench.io.tally import Tally
-from negbench.runtime.arrays import Mask
 from negbench.runtime.columns import from_numpy
 
 log = logging.getLogger(__name__)
@@ -39,6 +38,7 @@ class Chunk:
     keep_rows: bool
     as_table: bool
     first_row: int = 1
+    or_neutral: bool = False
 
     @property
     def source(self) -> str:
@@ -54,14 +54,6 @@ class Chunk:
         parsed = self.block.parse(None if self.as_table else self.columns.names)
         text = self._text(parsed)
         stars = np.full(len(text), np.nan)
-        faults: dict[str, Mask] = {}
-        if self.columns.rating is not None:
-            stars, faults = read_ratings(
-                as_text(parsed.table[self.columns.rating]),
-                self.scale,
-                self.columns.holds_labels,
-                lambda row: layout.place(parsed.lines[row]),
-            )
         category = self._category(parsed)
         rows = None
         if self.keep_rows:
@@ -71,11 +63,18 @@ class Chunk:
         reviews = Reviews(text, stars, category, self.source, rows, row=numbers)
         if self.columns.rating is None:
             return reviews
+        ratings = read_ratings(
+            as_text(parsed.table[self.columns.rating]),
+            self.scale,
+            self.columns.holds_labels,
+            lambda row: layout.place(parsed.lines[row]),
+            or_neutral=self.or_neutral,
+        )
         blank = arrow.is_blank(text)
-        faults = {"no text": blank} | {cause: rows & ~blank for cause, rows in faults.items()}
+        faults = {"no text": blank} | {why: rows & ~blank for why, rows in ratings.faults.items()}
         lines = {cause: parsed.lines[rows] for cause, rows in faults.items()}
-        tally = Tally.of(self.source, layout.unit, lines)
-        reviews = replace(reviews, tally=tally)
+        tally = Tally.of(self.source, layout.unit, lines, ratings.spread)
+        reviews = replace(reviews, stars=ratings.stars, or_neutral=ratings.or_neutral, tally=tally)
         return reviews.take(~np.any(list(faults.values()), axis=0)) if tally.total else reviews
 
     def _text(self, parsed: Parsed) -> pa.Array:
@@ -135,7 +134,7 @@ def read_chunks(
                 layout = block.layout
                 columns = Columns.choose(layout.names, options, rated, layout.source)
                 first_row = 1
-            yield Chunk(block, columns, scale, keep_rows, as_table, first_row)
+            yield Chunk(block, columns, scale, keep_rows, as_table, first_row, options.or_neutral)
             first_row += block.rows
         if layout is None:
             empty.append("standard input" if path == STANDARD_INPUT else str(path))

@@ -36,6 +36,8 @@ class Reviews:
     # Each review's source, dictionary-encoded, and its position from 1 among that file's rows.
     file: pa.Array = None
     row: Ints = None  # type: ignore[assignment]
+    # Where the label is "not-negative" (4 stars) or "not-positive" (2), so neutral is also right.
+    or_neutral: Mask = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         if self.file is None:
@@ -44,6 +46,8 @@ class Reviews:
             object.__setattr__(self, "file", file)
         if self.row is None:
             object.__setattr__(self, "row", np.arange(1, len(self) + 1))
+        if self.or_neutral is None:
+            object.__setattr__(self, "or_neutral", np.zeros(len(self), bool))
 
     @property
     def columns(self) -> pa.Table | None:
@@ -67,6 +71,7 @@ class Reviews:
             self.tally,
             self.file.take(positions),
             self.row[chosen],
+            self.or_neutral[chosen],
         )
 
     @classmethod
@@ -84,6 +89,7 @@ class Reviews:
             sum((part.tally for part in parts), Tally()),
             pa.concat_arrays([part.file for part in parts]) if parts else None,
             np.concatenate([np.empty(0, np.int64), *(part.row for part in parts)]),
+            np.concatenate([np.empty(0, bool), *(part.or_neutral for part in parts)]),
         )
 
 

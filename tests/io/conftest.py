@@ -20,6 +20,8 @@ def save(tmp_path):
 def read():
     def read(path, *, rated=True, size=1 << 21, **options):
         chunks = read_chunks([path], ReadOptions(**options), rated=rated, chunk_bytes=size)
-        return Reviews.concat([chunk.load() for chunk in chunks])
+        reviews = Reviews.concat([chunk.load() for chunk in chunks])
+        reviews.tally.check_scale()
+        return reviews
 
     return read

@@ -24,7 +24,7 @@ REFUSED = [
     ("a.csv", "text,id\na,1\n", "no rating column.*--rating-column"),
     ("a.csv", "text,label\na,1\nb,2\n", "line 2.*--scale"),
     ("a.csv", "text,stars\na,0\nb,4\nc,2\nd,1\n", "line 2.*--scale"),
-    ("a.csv", "text,stars\na,80\nb,5\nc,100\n", "line 2.*--scale"),
+    ("a.csv", "text,stars\na,80\nb,5\nc,100\n", "lines 2, 4.*--scale"),
     ("a.csv", "text,stars\n" + "a,5\n" * 500 + "b,9\n", "line 502.*'9'.*--scale 1-10"),
     ("a.csv", "", "is empty"),
     ("a.csv", b"\x89PNG" + bytes(range(256)) * 4, "neither text nor"),

@@ -159,7 +159,7 @@ def test_one_column_keeps_commas_and_empty_rows(save, read):
     "texts", [['"Quiet" it is not', "Fine"], ['"Never again', "Fine", 'It is 5"'], ["Ok", '"Open']]
 )
 def test_quotes_are_text_in_a_tsv_file_without_quoting(save, read, texts, size):
-    path = save("a.tsv", "text\tstars\n" + "".join(f"{text}\t2\n" for text in texts))
+    path = save("a.tsv", "text\tstars\n" + "".join(f"{text}\t5\n" for text in texts))
     assert read(path, size=size).text.to_pylist() == texts
 
 
