@@ -26,6 +26,8 @@ class Target:
     pattern: str | None = None
     # In a zip that is kept whole, the members that `lines` and `digest` describe.
     inside: str | None = None
+    # A line to put first, for a table that is published without one.
+    header: str = ""
     reviews: bool = False
 
     def files(self, root: Path) -> list[Path]:

@@ -3,9 +3,11 @@
 import logging
 import re
 import time
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 
 import httpx
+from socksio import SOCKSError
 
 from negbench.errors import NegbenchError
 from negbench.runtime.files import write_text
@@ -16,6 +18,7 @@ log = logging.getLogger(__name__)
 
 # The seconds to wait after each failed try in a row that brought no new bytes.
 PAUSES = (1.0, 3.0, 9.0)
+_LONGEST_WAIT = 300
 _WORTH_RETRYING = {408, 425, 429, 500, 502, 503, 504}
 # Some publishers refuse a client that does not begin its name as a browser does.
 _HEADERS = {
@@ -27,29 +30,54 @@ _HEADERS = {
 class _Setback(Exception):
     """A failure that another try may get past."""
 
+    def __init__(self, cause: str, wait: float = 0) -> None:
+        super().__init__(cause)
+        self.wait = wait
+
 
 def download(url: str, target: Path) -> None:
     """What has arrived stays in `<target>.part`, from where a later call carries on."""
     target.parent.mkdir(parents=True, exist_ok=True)
     part, version = Path(f"{target}.part"), Path(f"{target}.version")
     pauses, furthest = iter(PAUSES), _size(part)
-    with httpx.Client(headers=_HEADERS, follow_redirects=True, timeout=30) as client:
+    with _client() as client:
         while True:
             try:
                 _transfer(client, url, part, version)
                 break
             except (httpx.TransportError, _Setback) as error:
                 cause = str(error).rstrip(".") or type(error).__name__
-            except httpx.HTTPError as error:
+                wait = error.wait if isinstance(error, _Setback) else 0
+            except (httpx.HTTPError, SOCKSError) as error:
                 raise NegbenchError(str(error).rstrip(".")) from None
             if _size(part) > furthest:
                 pauses, furthest = iter(PAUSES), _size(part)
             if (pause := next(pauses, None)) is None:
                 raise NegbenchError(cause)
-            log.info("%s: %s. Trying again.", target.name, cause)
-            time.sleep(pause)
+            if wait > _LONGEST_WAIT:
+                raise NegbenchError(f"{cause}, and asks for a wait of {wait / 60:,.0f} minutes")
+            log.info("%s: %s. Trying again in %.0f s.", target.name, cause, max(pause, wait))
+            time.sleep(max(pause, wait))
     part.replace(target)
     version.unlink(missing_ok=True)
+
+
+def _client() -> httpx.Client:
+    try:
+        return httpx.Client(headers=_HEADERS, follow_redirects=True, timeout=30)
+    except (ValueError, httpx.InvalidURL, OSError) as error:
+        raise NegbenchError(
+            f"{str(error).rstrip('.')}. Check ALL_PROXY, HTTPS_PROXY, HTTP_PROXY and "
+            "SSL_CERT_FILE; a proxy may be http, https, socks5 or socks5h"
+        ) from None
+
+
+def _seconds_to_wait(retry_after: str) -> float:
+    """Read a Retry-After header, which holds a number of seconds or a date."""
+    if retry_after.strip().isdecimal():
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return mktime_tz(date) - time.time() if date else 0
 
 
 def _transfer(client: httpx.Client, url: str, part: Path, version: Path) -> None:
@@ -65,8 +93,10 @@ def _transfer(client: httpx.Client, url: str, part: Path, version: Path) -> None
             part.unlink(missing_ok=True)
             raise _Setback("the server could not resume")
         if status not in (200, 206):
-            failure = _Setback if status in _WORTH_RETRYING else NegbenchError
-            raise failure(f"the server answered {status} {response.reason_phrase}")
+            cause = f"the server answered {status} {response.reason_phrase}"
+            if status not in _WORTH_RETRYING:
+                raise NegbenchError(cause)
+            raise _Setback(cause, _seconds_to_wait(response.headers.get("Retry-After", "")))
         if "html" in response.headers.get("Content-Type", ""):
             raise NegbenchError("the server sent a web page in place of the file")
         if status == 200:

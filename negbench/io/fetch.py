@@ -5,7 +5,9 @@ import hashlib
 import logging
 import re
 import shutil
+import tarfile
 import zipfile
+import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from fnmatch import fnmatchcase
@@ -21,6 +23,9 @@ from negbench.io.streams import Stream, damaged, unpacked
 from negbench.runtime.files import atomic_path
 from negbench.runtime.progress import track
 
+log = logging.getLogger(__name__)
+
+_INBOX = "downloads"
 _NOT_VISIBLE_ASCII = bytes(code for code in range(256) if not 32 < code < 127 and code != 10)
 
 
@@ -62,6 +67,8 @@ def contents_for(target: Target, download: Path) -> dict[str, bytes]:
     """The content of each of the target's files, by its path under the data root."""
     if target.inside:
         return _members(download, [target.inside])
+    if download.name.endswith(".tar.gz"):
+        return {target.path: target.header.encode() + _tar_member(download, target.members[0])}
     if download.suffix != ".zip":
         return {target.path: plain_content(download)}
     wanted = PurePosixPath(target.path)
@@ -94,13 +101,19 @@ def _members(download: Path, patterns: list[str]) -> dict[str, bytes]:
     raise NegbenchError(f"{download.name} has no {patterns[0]}")
 
 
+def _tar_member(download: Path, name: str) -> bytes:
+    try:
+        with tarfile.open(download) as archive:
+            for member in archive:
+                if PurePosixPath(member.name).name == name and member.isfile():
+                    return _whole(Stream(name, archive.extractfile(member), direct=False))  # type: ignore[arg-type]
+    except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
+        raise damaged(download.name, error) from None
+    raise NegbenchError(f"{download.name} has no {name}")
+
+
 def _whole(stream: Stream) -> bytes:
     return b"".join(inner.whole() for inner in unpacked(stream, None))
-
-
-log = logging.getLogger(__name__)
-
-_INBOX = "downloads"
 
 
 def fetch(entries: Sequence[Entry], root: Path, *, force: bool = False) -> None:

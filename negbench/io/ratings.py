@@ -215,7 +215,7 @@ class Spread(NamedTuple):
             float(np.nanmax(numbers[on_scale], initial=bottom)),
             int((off_scale < bottom).sum()),
             int((off_scale > bottom).sum()),
-            scale and str(scale),
+            str(scale) if scale else None,
         )
 
     def merged(self, other: "Spread") -> "Spread":

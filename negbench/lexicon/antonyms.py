@@ -37,7 +37,6 @@ def antonym_scores(lexicon: Lexicon, table_file: Path = SHIPPED_ANTONYMS) -> Flo
     return scores
 
 
-_MOST_CANDIDATES = 6
 # Adjectives first: they are the words most often negated, and the richest in antonyms.
 _PARTS_OF_SPEECH = "arvn"
 
@@ -89,7 +88,7 @@ def search_antonyms(wordnet: Any, word: str) -> list[str]:
         for lemma in step
         for antonym in sorted(lemma.antonyms())
     )
-    return [antonym for antonym in dict.fromkeys(found) if antonym != word][:_MOST_CANDIDATES]
+    return [antonym for antonym in dict.fromkeys(found) if antonym != word]
 
 
 def _lemmas(senses: Iterable[Any]) -> Iterator[Any]:

@@ -14,7 +14,6 @@ from pyarrow import csv
 from negbench.errors import NegbenchError
 from negbench.io.catalogue import require
 from negbench.lexicon.lexicon import Lexicon, entry_table
-from negbench.lexicon.storage import read_user_table
 from negbench.runtime.arrays import Floats
 from negbench.runtime.columns import from_numpy, from_strings, to_numpy
 from negbench.runtime.files import package_file
@@ -38,6 +37,8 @@ class Source:
     score_first: bool = False
     word_lists: bool = False
     """The files are a list of positive words and a list of negative words."""
+    last_wins: bool = False
+    """Its own program looks terms up in lower case, and keeps a repeated one's last score."""
     installed: Callable[[], Path] | None = None
     """In place of `files`, for a lexicon that comes with negbench or a dependency."""
 
@@ -80,7 +81,7 @@ SOURCES = {
         ),
         automatic=True,
     ),
-    "vader": Source((), scale=4.0, installed=vader_file),
+    "vader": Source((), scale=4.0, last_wins=True, installed=vader_file),
     # Model-written and model-labelled.
     "emoji": Source((), installed=partial(package_file, "emoji.tsv")),
     "afinn": Source(("afinn/AFINN-en-165.txt",), scale=5.0),
@@ -118,6 +119,9 @@ def read_source(source: Source, files: list[Path], drop_neutral: bool) -> pa.Tab
     tables = []
     for path in files:
         terms, scores = read_scores(path, score_first=source.score_first)
+        if source.last_wins:
+            last = dict(zip(terms.to_pylist(), scores, strict=True))
+            scores = np.array([last.get(term.lower(), last[term]) for term in terms.to_pylist()])
         if source.automatic:
             tables.append(_automatic_entries(terms, scores, drop_neutral))
         else:
@@ -168,6 +172,8 @@ def compile_entries(
     def read(source: SourceFiles) -> pa.Table:
         if source.name in SOURCES:
             return read_source(SOURCES[source.name], source.files, drop_neutral)
+        from negbench.lexicon.tables import read_user_table
+
         return read_user_table(source.files[0])
 
     tables = list(Workers(jobs).map(read, sources))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from negbench.errors import NegbenchError
 from negbench.lexicon.antonyms import antonym_scores, open_wordnet, search_antonyms
@@ -42,11 +43,43 @@ def test_a_users_table_as_it_is_saved(tmp_path, content):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("term,score\ngood,1\nbad,awful\n", "line 3: 'awful'"), ("good,8\nbad,2\n", "neutral point")],
+    [
+        ("term,score\ngood,1\nbad,awful\n", "line 3: 'awful'"),
+        ("term,score\ngood,1\nbad,\n", "line 3: 'bad' has no score"),
+        ("good,8\nbad,2\n", "neutral point"),
+        ("good,10\nawful,0\n", "neutral point.*score 0-10"),
+        ("good,0.8\nbad,0.1\n", "neutral point"),
+        ("good,1\nbad,0\n", "neutral point"),
+        ("good,0.5\nbad,-0.6\nTotal,7\n", "line 3: 'Total'"),
+        ("good,0.5\nbad,-0.6\nSubtotal,-0.1\nfine,0.2\n", "line 3: 'Subtotal'"),
+        ("good,0.5\nbad,-0.7\naverage,-0.1\n", "line 3: 'average'"),
+    ],
 )
 def test_a_bad_table_is_refused(tmp_path, content, message):
     with pytest.raises(NegbenchError, match=message):
         compiled(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "scores"),
+    [
+        ("term,score 0-10\nawful,0\nokay,5\ngreat,10\n", [-1, 0, 1]),
+        ("term,Valence (1 to 9)\nbad,3\n", [-0.5]),
+        ("term,score -1 to 1\nokay,0.1\ngreat,0.9\n", [0.1, 0.9]),
+        ("snappy,0.8\n", [0.8]),
+        ("good,positive\nbad,Negative\n", [1, -1]),
+        ("total,0.1\ngood,0.5\nbad,-0.6\nmean,-0.7\n", [0.1, 0.5, -0.6, -0.7]),
+    ],
+)
+def test_a_table_with_a_clear_scale(tmp_path, content, scores):
+    assert [score for score, _ in compiled(tmp_path, content).values()] == scores
+
+
+def test_vaders_repeated_terms_have_vaders_scores():
+    lexicon, theirs = builtin_lexicon(), SentimentIntensityAnalyzer().lexicon
+    words = ["lol", "ok", "sob", ":-D"]
+    scores = lexicon.scores[lexicon.entries(words)]
+    assert 4 * scores == pytest.approx([theirs[word.lower()] for word in words])
 
 
 def test_phrases_are_an_option_but_hyphenated_words_are_words():
@@ -95,7 +128,13 @@ def test_the_papers_antonyms(word, antonym):
     np.testing.assert_array_equal(antonym_scores(lexicon)[lexicon.entries([word])], expected)
 
 
+def test_a_late_candidate_is_an_antonym():
+    lexicon = builtin_lexicon()
+    assert antonym_scores(lexicon)[lexicon.entries(["wrong"])] > 0
+
+
 def test_the_wordnet_search(data):
     wordnet = open_wordnet(data / "wordnet" / "wordnet.zip")
     assert search_antonyms(wordnet, "terrible")[:2] == ["unalarming", "good"]
+    assert len(search_antonyms(wordnet, "thoughtful")) > 6
     assert "hate" in search_antonyms(wordnet, "loves")

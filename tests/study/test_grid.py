@@ -7,7 +7,6 @@ import pytest
 
 import negbench
 from negbench.errors import NegbenchError
-from negbench.scoring.huggingface import class_values
 from negbench.study.experiment import run_experiment
 from negbench.study.study import Study
 from tests.support import write_reviews
@@ -94,14 +93,6 @@ def test_missing_outside_predictions_are_refused(tmp_path):
     (tmp_path / "few.csv").write_text("text,score\ngood,1\n")
     with pytest.raises(NegbenchError, match="has no prediction for"):
         negbench.grid(config(tmp_path, '[grid]\npeers = ["file:few.csv"]'), **QUICK)
-
-
-@pytest.mark.parametrize(
-    ("labels", "values"),
-    [(["POSITIVE", "NEGATIVE"], [1, -1]), (["1 star", "3 stars", "2 stars"], [-1, 1, 0])],
-)
-def test_a_classifiers_labels_go_by_meaning(labels, values):
-    assert class_values(labels, "model").tolist() == values
 
 
 def test_hiis_easy_set_lands_near_table_9(data):

@@ -17,6 +17,8 @@ class Publisher(BaseHTTPRequestHandler):
             return self.answer(406)
         if isinstance(mishap, int):
             return self.answer(mishap)
+        if isinstance(mishap, dict):
+            return self.answer(429, headers=mishap)
         if mishap == "page":
             return self.answer(200, b"<html>Sign in</html>", {"Content-Type": "text/html"})
         if self.path.startswith("/moved/"):

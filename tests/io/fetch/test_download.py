@@ -1,3 +1,7 @@
+import socket
+import time
+from email.utils import formatdate
+
 import pytest
 
 from negbench.errors import NegbenchError
@@ -49,3 +53,31 @@ def test_lasting_failures(server, target, path, mishaps, message):
     with pytest.raises(NegbenchError, match=message):
         download(server.url + path, target)
     assert not target.exists()
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_honoured(server, target, monkeypatch, as_date):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.mishaps = [{"Retry-After": formatdate(time.time() + 60, usegmt=True) if as_date else 60}]
+    download(f"{server.url}/file", target)
+    assert waits == [pytest.approx(60, abs=10)]
+
+
+def test_a_very_long_wait_is_left_to_the_user(server, target):
+    server.mishaps = [{"Retry-After": 3600}]
+    with pytest.raises(NegbenchError, match="a wait of 60 minutes"):
+        download(f"{server.url}/file", target)
+
+
+@pytest.mark.parametrize(("scheme", "message"), [("socks5", "onnect"), ("socks4", "ALL_PROXY")])
+def test_a_proxy_that_cannot_be_used_is_an_error(server, target, monkeypatch, scheme, message):
+    for name in ("no_proxy", "http_proxy", "https_proxy", "all_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{not_listening.getsockname()[1]}")
+        with pytest.raises(NegbenchError, match=message):
+            download(f"{server.url}/file", target)
+    assert server.requests == []

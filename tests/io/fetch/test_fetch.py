@@ -1,18 +1,20 @@
 import gzip
 import io
 import logging
+import tarfile
 import zipfile
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import pytest
-from typer.testing import CliRunner
 
-from negbench.cli import app
 from negbench.errors import NegbenchError
 from negbench.io import catalogue
 from negbench.io.catalogue import entries, find_entry, parse_catalogue, require
 from negbench.io.fetch import fetch, fingerprint
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_reviews
+from tests.support import cli
 
 WORDS = b"good\t1\nbad\t-1\n"
 REVIEWS = gzip.compress(b'{"reviewText": "Sturdy enough", "overall": 4.0}\n' * 50)
@@ -144,8 +146,7 @@ def test_a_changed_file_is_replaced_only_by_force(known, tmp_path, caplog):
 def test_the_command_fetches_a_configs_needs_beside_it(known, tmp_path):
     config = tmp_path / "study.toml"
     config.write_text('fetch = ["shop:Tools"]\n')
-    result = CliRunner().invoke(app, ["fetch", str(config)])
-    assert result.exit_code == 0, result.exception
+    cli("fetch", config)
     assert files_in(tmp_path) == ["reviews/Tools.json.gz", "study.toml"]
 
 
@@ -176,7 +177,9 @@ def test_a_missing_file_names_its_fetch_command(tmp_path, path, name):
         require(tmp_path, path)
 
 
-@pytest.mark.parametrize("name", ["nrc", "hii", "sfu-review", "hu-liu-reviews", "wordnet", "sst"])
+@pytest.mark.parametrize(
+    "name", ["nrc", "hii", "sfu-review", "hu-liu-reviews", "wordnet", "sst", "mctb"]
+)
 def test_real_entries_fetch_from_a_local_copy(server, data, tmp_path, name):
     downloads = []
     for source in entries()[name].downloads:
@@ -194,6 +197,19 @@ def test_real_entries_fetch_from_a_local_copy(server, data, tmp_path, name):
     fetch([entry], tmp_path)
     expected = [path.relative_to(data) for target in entry.targets for path in target.files(data)]
     assert list(map(Path, files_in(tmp_path))) == sorted(expected, key=str)
+
+
+def test_vaders_ground_truth_becomes_tables_of_rated_text(server, data, tmp_path):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz", compresslevel=1) as tar:
+        tar.add(data / "labelled" / "vader-ground-truth", "hutto_ICWSM_2014")
+    server.files["/truth.tar.gz"] = archive.getvalue()
+    entry = entries()["vader-ground-truth"]
+    source = replace(entry.downloads[0], url=f"{server.url}/truth.tar.gz")
+    fetch([replace(entry, downloads=(source,))], tmp_path)
+    tables = [tmp_path / target.path for target in entry.targets]
+    sizes = [len(read_reviews([path], ReadOptions(scale="-4-4"), rated=True)) for path in tables]
+    assert sizes == [3708, 10605, 5190, 4200]
 
 
 def member_name(path, target):
