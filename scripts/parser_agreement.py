@@ -1,4 +1,4 @@
-"""Compare negbench's tags and dependencies with stock spaCy's on the same tokens, and time both."""
+"""Count the tokens that negbench's batches parse differently from stock spaCy, and time both."""
 
 import argparse
 import json
@@ -7,14 +7,15 @@ from time import process_time
 
 import numpy as np
 import spacy
+from spacy.tokens import Doc
 
-from negbench.parsing.backends import Spacy
 from negbench.parsing.models import spacy_model
-from negbench.parsing.pieces import as_sentences, cut
-from negbench.parsing.pipeline import run_pipeline
+from negbench.parsing.parses import RELATIONS, TAGS
+from negbench.parsing.pieces import cut, words_of
+from negbench.parsing.spacy_backend import Spacy
 from negbench.text.tokens import tokenise
 
-SENTENCES_AT_ONCE = 2000
+SENTENCES_AT_ONCE = 256
 
 
 def main() -> None:
@@ -24,21 +25,28 @@ def main() -> None:
     arguments = options.parse_args()
     with arguments.reviews.open(encoding="utf-8") as lines:
         tokens = tokenise([json.loads(line)["reviewText"] for line in lines])
-    start, end, *_ = cut(tokens, np.ones(tokens.sentence_count, bool))
+    sentences = words_of(tokens, *cut(tokens, np.ones(tokens.sentence_count, bool))[:2])
     ours = Spacy(arguments.model)
-    stock = spacy.load(spacy_model(arguments.model), exclude=["ner", "lemmatizer"])
-    ours.parse(as_sentences(tokens, start[:1], end[:1]))
+    stock = spacy.load(
+        spacy_model(arguments.model), exclude=["ner", "lemmatizer", "attribute_ruler"]
+    )
+    ours.parse(sentences[:1])
 
     differing, seconds = 0, np.zeros(2)
-    for at in range(0, len(start), SENTENCES_AT_ONCE):
-        rows = slice(at, at + SENTENCES_AT_ONCE)
-        sentences = as_sentences(tokens, start[rows], end[rows])
+    for at in range(0, len(sentences), SENTENCES_AT_ONCE):
+        batch = sentences[at : at + SENTENCES_AT_ONCE]
         began = process_time()
-        mine, _ = ours.parse(sentences)
+        arcs, _ = ours.parse(batch)
         halfway = process_time()
-        theirs = run_pipeline(stock, sentences)
+        docs = (
+            Doc(stock.vocab, words, spaces, sent_starts=[True] + [False] * (len(words) - 1))
+            for words, spaces in batch
+        )
+        theirs = [word for doc in stock.pipe(docs) for word in doc]
         seconds += halfway - began, process_time() - halfway
-        differing += np.any(np.array(mine) != np.array(theirs), axis=0).sum()
+        for row, word in enumerate(theirs):
+            mine = arcs.heads[row] - row, RELATIONS[arcs.relations[row]], TAGS[arcs.tags[row]]
+            differing += mine != (word.head.i - word.i, word.dep_, word.tag_)
     print(f"{differing} of {len(tokens):,} tokens differ in head, relation or tag")
     print("Tokens a CPU second: negbench {:,.0f}, spaCy {:,.0f}".format(*len(tokens) / seconds))
 

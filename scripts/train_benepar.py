@@ -14,7 +14,7 @@ from benepar.decode_chart import ChartDecoder
 from benepar.nkutil import HParams
 from benepar.parse_chart import ChartParser
 
-from negbench.parsing.charts import Example
+from negbench.parsing.benepar_backend import Example
 
 LONGEST = 60
 BATCH_SUBWORDS = 400

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from negbench.errors import NegbenchError
-from negbench.parsing.nesting import nest
-from negbench.parsing.parses import Labels, Trees
+from negbench.parsing.parses import Labels, Trees, nest
 from negbench.runtime.arrays import Ints
 
 # Only ASCII spaces separate: a word of the Sentiment Treebank may hold a no-break space.

@@ -1,9 +1,12 @@
-"""Where a model is: in a folder, installed, or fetched once into the cache."""
+"""Find a parser's model: in a folder, installed, or fetched once into the cache."""
 
 import logging
+import os
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,7 +26,7 @@ _BENEPAR_MODELS = ("benepar_en3", "benepar_en3_large", "benepar_en3_wsj")
 
 
 def spacy_model(model: str | None = None) -> Path:
-    """The pipeline's folder. One of spaCy's own is fetched if it is nowhere on this machine."""
+    """Return the pipeline's folder, fetching one of spaCy's own if this machine lacks it."""
     name = model or DEFAULT_MODEL
     if folder := _pipeline_in(Path(name).expanduser()) or _installed(name):
         return folder
@@ -37,12 +40,11 @@ def spacy_model(model: str | None = None) -> Path:
     for root in (cache_root(), Path(platformdirs.user_cache_dir("negbench"))):
         if folder := _pipeline_in(root / place):
             return folder
-    _fetch(name, cache_root() / place, _download_spacy)
-    return cache_root() / place
+    return _fetch(name, place.name, _download_spacy)
 
 
 def benepar_model(model: str | None = None) -> Path:
-    """A folder or checkpoint. One of benepar's own is fetched if NLTK's data folders lack it."""
+    """Return a folder or checkpoint, fetching one of benepar's own if NLTK's data lacks it."""
     if find_spec("benepar") is None:
         raise missing_extra("The benepar back end", "benepar")
     name = model or _BENEPAR_MODELS[0]
@@ -58,8 +60,7 @@ def benepar_model(model: str | None = None) -> Path:
     for root in (*nltk.data.path, cache_root()):
         if (folder := Path(root, "models", name)).is_dir():
             return folder
-    _fetch(name, cache_root() / "models" / name, _download_benepar)
-    return cache_root() / "models" / name
+    return _fetch(name, name, _download_benepar)
 
 
 def model_digest(model: Path) -> str:
@@ -67,8 +68,18 @@ def model_digest(model: Path) -> str:
     return digest_of([(path.relative_to(model).as_posix(), file_digest(path)) for path in files])
 
 
+def require_digest(model: Path, digest: str) -> Path:
+    """Return the model, unless it differs from the one whose digest keys this run's parses."""
+    if model_digest(model) != digest:
+        raise NegbenchError(
+            f"The parser model in {model} is not the one that this run began with. "
+            "On a cluster, give every worker the same model."
+        )
+    return model
+
+
 def _pipeline_in(folder: Path) -> Path | None:
-    """A packaged pipeline keeps its data one folder down."""
+    """Return the folder with config.cfg, which in a package is one level down."""
     configs = [*folder.glob("config.cfg"), *folder.glob(f"{folder.name}-*/config.cfg")]
     return configs[0].parent.resolve() if configs else None
 
@@ -78,9 +89,24 @@ def _installed(name: str) -> Path | None:
     return _pipeline_in(Path(spec.origin).parent) if spec and spec.origin else None
 
 
-def _fetch(name: str, target: Path, download: Callable[[str, Path], Path]) -> None:
+def _models_folder() -> Path:
+    """Return the cache's folder of models or, if that cannot be written, one for this run."""
+    folder = cache_root() / "models"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if folder.is_dir() and os.access(folder, os.W_OK) else Path(_scratch().name)
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory()
+
+
+def _fetch(name: str, folder_name: str, download: Callable[[str, Path], Path]) -> Path:
+    target = _models_folder() / folder_name
+    if any(target.glob("config.*")):
+        return target
     log.info("Fetching the parser model %s, once.", name)
-    target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         try:
             folder = download(name, Path(scratch))
@@ -94,6 +120,7 @@ def _fetch(name: str, target: Path, download: Callable[[str, Path], Path]) -> No
         except OSError:
             if not any(target.glob("config.*")):  # Otherwise another run has just fetched it.
                 raise NegbenchError(f"Cannot write {target}. Delete it and try again.") from None
+    return target
 
 
 def _download_spacy(name: str, folder: Path) -> Path:

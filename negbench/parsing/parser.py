@@ -1,28 +1,36 @@
 """Parse the sentences of a batch: each distinct one once, on all cores, and never again."""
 
+import gc
 import logging
+import signal
+from collections.abc import Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from negbench.errors import unknown_name
-from negbench.parsing.backends import Backend, Benepar, Spacy
+from negbench.errors import NegbenchError, unknown_name
+from negbench.parsing.benepar_backend import Benepar
 from negbench.parsing.parses import Parser, Parses
-from negbench.parsing.pieces import as_sentences, cut
-from negbench.parsing.records import pack, unpack
-from negbench.parsing.sentences import LONGEST, Sentences
-from negbench.parsing.store import Store
+from negbench.parsing.pieces import LONGEST, Words, cut, words_of
+from negbench.parsing.spacy_backend import Spacy
+from negbench.parsing.store import ParseStore, deserialise, serialise
 from negbench.runtime.arrays import Ints, Mask
 from negbench.runtime.cache import cache_key, cache_root
 from negbench.runtime.progress import track
-from negbench.runtime.workers import Workers
+from negbench.runtime.workers import Workers, tune_for_a_command
 from negbench.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
+Backend = Spacy | Benepar
 BACKENDS: dict[str, type[Backend]] = {"spacy": Spacy, "benepar": Benepar}
+
+# Fewer batches are parsed sooner than processes start.
+_FEWEST_BATCHES_FOR_PROCESSES = 10
+_IDLE_SECONDS = 30
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def open_parser(
@@ -31,7 +39,7 @@ def open_parser(
     gpu: bool | None = None,
     workers: Workers | None = None,
 ) -> Parser:
-    """Nothing is loaded until a sentence is missing from the cache. `model` is a name or folder."""
+    """Return a parser that loads its model, a name or folder, only when the cache lacks a parse."""
     if backend not in BACKENDS:
         raise unknown_name("parser back end", backend, BACKENDS)
     return CachedParser(BACKENDS[backend](model, gpu), workers or Workers())
@@ -42,7 +50,7 @@ class CachedParser:
     backend: Backend
     workers: Workers
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, str]:
         return dict(self.backend.identity)
 
     def parse(self, tokens: Tokens, wanted: Mask) -> Parses:
@@ -53,34 +61,66 @@ class CachedParser:
             pieces.keys(tokens), return_index=True, return_inverse=True
         )
         records = self._records(tokens, keys, pieces.start[first], pieces.end[first])
-        parses, fell_back = unpack(records, record_of, pieces, wanted.copy(), len(tokens))
+        parses, fell_back = deserialise(records, record_of, pieces, wanted.copy(), len(tokens))
         if fell_back:
             log.warning("Sentences that benepar cannot read, given projected trees: %d.", fell_back)
         return parses
 
     def _records(self, tokens: Tokens, keys: Ints, start: Ints, end: Ints) -> list[bytes]:
+        """Return each piece's serialised parse, from the cache or else from the back end."""
         if not len(keys):
             return []
         name = cache_key(self.backend.identity, bool(self.backend.gpu))
-        store = Store(cache_root() / "parses" / f"{name}.sqlite")
+        store = ParseStore(cache_root() / "parses" / f"{name}.sqlite")
         records = store.get(keys.tolist())
         if all(records):
             return records
-        # The keys are in order of length, and so are the batches.
-        missing = np.flatnonzero([not record for record in records])
-        batch_of = np.cumsum((end - start)[missing]) // self.backend.batch_tokens
+        # The keys are in order of length, and so are the batches, whatever the number of workers.
+        missing, lengths = np.flatnonzero([not record for record in records]), end - start
+        batch_of = np.cumsum(lengths[missing]) // self.backend.batch_tokens
         batches = np.split(missing, np.flatnonzero(np.diff(batch_of)) + 1)
-        workers = self.workers if len(batches) > 1 else Workers(1)
-        shards = (as_sentences(tokens, start[rows], end[rows]) for rows in batches)
-        results = workers.map(partial(_parse_shard, self.backend), shards)
-        with track("Parsing", int((end - start)[missing].sum())) as advance:
-            for parsed, rows in zip(results, batches, strict=True):
+        sentences = (words_of(tokens, start[rows], end[rows]) for rows in batches)
+        with track("Parsing", int(lengths[missing].sum())) as advance:
+            for parsed, rows in zip(self._map(sentences, len(batches)), batches, strict=True):
                 store.put(keys[rows].tolist(), parsed)
                 for row, record in zip(rows.tolist(), parsed, strict=True):
                     records[row] = record
-                advance(int((end[rows] - start[rows]).sum()))
+                advance(int(lengths[rows].sum()))
         return records
 
+    def _map(self, batches: Iterable[list[Words]], count: int) -> Iterator[list[bytes]]:
+        """Parse the batches in order: on a cluster, in local processes, or in this one."""
+        from multiprocessing import current_process
 
-def _parse_shard(backend: Backend, sentences: Sentences) -> list[bytes]:
-    return pack(*backend.parse(sentences), sentences.offsets)
+        parse, jobs = partial(_parse_batch, self.backend), self.workers.jobs
+        can_spread = self.backend.uses_one_core and jobs > 1 and not current_process().daemon
+        if self.workers.scheduler and count > 1:
+            yield from self.workers.map(parse, batches)
+        elif can_spread and count >= _FEWEST_BATCHES_FOR_PROCESSES:
+            # spaCy needs the GIL. Unlike multiprocessing, loky never runs the user's script again.
+            from loky import get_reusable_executor
+
+            pool = get_reusable_executor(
+                jobs, timeout=_IDLE_SECONDS, initializer=_start_process, env=_ONE_THREAD
+            )
+            try:
+                yield from pool.map(parse, batches)
+            except BrokenExecutor as error:
+                raise NegbenchError(
+                    "A parsing process died, most likely for lack of memory. "
+                    "Run again with fewer --jobs; the finished parses are kept."
+                ) from error
+        else:
+            yield from map(parse, batches)
+
+
+def _parse_batch(backend: Backend, sentences: list[Words]) -> list[bytes]:
+    return serialise(*backend.parse(sentences))
+
+
+def _start_process() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    tune_for_a_command()
+    import spacy  # noqa: F401
+
+    gc.freeze()  # loky collects garbage every second, and would visit all of spaCy's objects.

@@ -1,12 +1,41 @@
-"""Parses of a batch as columns, whichever parser made them."""
+"""Parses of a batch as columns, and the label sets that every back end's output is coded in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from negbench.runtime.arrays import Ints, Mask
+from negbench.runtime.kernels import kernel
 from negbench.text.tokens import Tokens
+
+# fmt: off
+RELATIONS = (
+    "ROOT", "acl", "acomp", "advcl", "advmod", "agent", "amod", "appos", "attr", "aux", "auxpass",
+    "case", "cc", "ccomp", "compound", "conj", "csubj", "csubjpass", "dative", "dep", "det", "dobj",
+    "expl", "intj", "mark", "meta", "neg", "nmod", "npadvmod", "nsubj", "nsubjpass", "nummod",
+    "oprd", "parataxis", "pcomp", "pobj", "poss", "preconj", "predet", "prep", "prt", "punct",
+    "quantmod", "relcl", "xcomp",
+)
+TAGS = (
+    "$", "''", ",", "-LRB-", "-RRB-", ".", ":", "ADD", "AFX", "CC", "CD", "DT", "EX", "FW", "HYPH",
+    "IN", "JJ", "JJR", "JJS", "LS", "MD", "NFP", "NN", "NNP", "NNPS", "NNS", "PDT", "POS", "PRP",
+    "PRP$", "RB", "RBR", "RBS", "RP", "SYM", "TO", "UH", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ",
+    "WDT", "WP", "WP$", "WRB", "XX", "_SP", "``", "#", "GW",
+)
+PHRASES = (
+    "S", "SBAR", "SBARQ", "SINV", "SQ", "ADJP", "ADVP", "CONJP", "FRAG", "INTJ", "LST", "NAC",
+    "NML", "NP", "NX", "PP", "PRN", "PRT", "QP", "RRC", "UCP", "VP", "WHADJP", "WHADVP", "WHNP",
+    "WHPP", "X",
+)
+# fmt: on
+
+
+def label_codes(labels: Iterable[str], names: tuple[str, ...]) -> Ints:
+    """Return each label's index in `names`."""
+    code = {name: number for number, name in enumerate(names)}
+    return np.fromiter(map(code.__getitem__, labels), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -17,6 +46,7 @@ class Labels:
     names: tuple[str, ...]
 
     def among(self, *wanted: str) -> Mask:
+        """Return whether each label is one of these."""
         return np.array([name in wanted for name in self.names] + [False])[self.codes]
 
 
@@ -57,5 +87,26 @@ class Parser(Protocol):
     def parse(self, tokens: Tokens, wanted: Mask) -> Parses:
         """Parse the wanted sentences. A sentence's parse depends on its own tokens alone."""
 
-    def identity(self) -> dict[str, Any]:
-        """The back end, model and versions, for manifests."""
+    def identity(self) -> dict[str, str]:
+        """Return the back end, model and versions, for manifests."""
+
+
+def nest(start: Ints, end: Ints, labels: Labels, token_count: int) -> Trees:
+    """Build trees from spans that come left to right, each before those inside it."""
+    return Trees(*_parents(start, end, token_count), start, end, labels)
+
+
+@kernel
+def _parents(start: Ints, end: Ints, token_count: int) -> tuple[Ints, Ints]:
+    token_parent = np.empty(token_count, np.int32)
+    parent = np.empty(len(start), np.int32)
+    innermost, node = -1, 0
+    for token in range(token_count):
+        while innermost >= 0 and end[innermost] <= token:
+            innermost = parent[innermost]
+        while node < len(start) and start[node] == token:
+            parent[node] = innermost
+            innermost = node
+            node += 1
+        token_parent[token] = innermost
+    return token_parent, parent

@@ -1,21 +1,31 @@
 """The units that are parsed and cached: sentences, with an over-long one cut into pieces."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from negbench.parsing.sentences import LONGEST, Sentences
 from negbench.runtime.arrays import Ints, Mask, offsets_of, ranges
 from negbench.runtime.kernels import kernel
 from negbench.text.characters import NOT, PAUSE
 from negbench.text.tokens import Tokens
 
+LONGEST = 200
+"""The most tokens that a back end sees at once. Positions within them fit in a byte."""
+
 _DIGEST_BITS = np.uint64(55)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
+class Words(NamedTuple):
+    """One piece as a back end reads it."""
+
+    words: list[str]
+    space_after: list[bool]
+
+
 class Pieces(NamedTuple):
-    """Rows in the order of the tokens."""
+    """The token span of each piece and of its sentence, in the order of the tokens."""
 
     start: Ints
     end: Ints
@@ -23,11 +33,12 @@ class Pieces(NamedTuple):
     sentence_end: Ints
 
     def keys(self, tokens: Tokens) -> Ints:
-        """A digest of each piece's spelling and spacing. Longer pieces have higher keys."""
+        """Return a digest of each piece's spelling and spacing. Longer pieces sort later."""
         return _keys(tokens.data, tokens.starts, tokens.ends, self.start, self.end)
 
 
 def cut(tokens: Tokens, wanted: Mask) -> Pieces:
+    """Return the wanted sentences as pieces of at most `LONGEST` tokens."""
     first, last = tokens.sentence_offsets[:-1][wanted], tokens.sentence_offsets[1:][wanted]
     too_long = np.flatnonzero(last - first > LONGEST)
     cuts = [at for row in too_long for at in _cuts(tokens.kinds, first[row], last[row])]
@@ -49,19 +60,18 @@ def _cuts(kinds: Ints, start: int, end: int) -> list[int]:
     return cuts
 
 
-def as_sentences(tokens: Tokens, start: Ints, end: Ints) -> Sentences:
+def words_of(tokens: Tokens, start: Ints, end: Ints) -> list[Words]:
+    """Return the words and spaces of each of these spans."""
     chosen, offsets = ranges(start, end), offsets_of(end - start)
     spaces = tokens.starts.take(chosen + 1, mode="clip") > tokens.ends[chosen]
     spaces[offsets[1:] - 1] = False
     spelling_of, spellings = tokens.spellings
+    words = [spellings[index] for index in spelling_of[chosen].tolist()]
     # The models take the "nt" of "dont" for a negation only when it is spelt properly.
-    negation = tokens.keys[chosen] == NOT
-    used, local = np.unique(2 * spelling_of[chosen] + negation, return_inverse=True)
-    words = [
-        "n't" if negates and spellings[index].lower() != "not" else spellings[index]
-        for index, negates in zip((used // 2).tolist(), (used % 2).tolist(), strict=True)
-    ]
-    return Sentences(words, local, spaces, offsets)
+    for at in np.flatnonzero(tokens.keys[chosen] == NOT).tolist():
+        if words[at].lower() != "not":
+            words[at] = "n't"
+    return [Words(words[a:b], spaces[a:b].tolist()) for a, b in pairwise(offsets.tolist())]
 
 
 @kernel

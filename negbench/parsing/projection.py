@@ -1,43 +1,141 @@
 """Constituents in the Penn Treebank's style, projected from dependencies.
 
+The dependencies are first reshaped so that every subtree is an unbroken run of tokens. A head's
+dependents then stand side by side, and its phrases grow outwards over them, the innermost first.
+
+
 A head's dependents stand side by side. Its phrases grow outwards over them, the innermost first.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from negbench.parsing.labels import PHRASES, RELATIONS, SUBJECTS, TAGS, bits
-from negbench.parsing.sentences import LONGEST, Dependencies, Phrases
-from negbench.parsing.subtrees import Subtrees, subtrees
+from negbench.parsing.parses import PHRASES, RELATIONS, TAGS
+from negbench.parsing.pieces import LONGEST
 from negbench.runtime.arrays import Ints
 from negbench.runtime.kernels import inlined, kernel, subroutine
 
+
+class Arcs(NamedTuple):
+    """The dependencies and tags of some sentences, a row for each token."""
+
+    heads: Ints
+    """Positions count over all the sentences."""
+    relations: Ints
+    tags: Ints
+    offsets: Ints
+    """Each sentence's first token, then the number of tokens."""
+
+
+class Constituents(NamedTuple):
+    rows: Ints
+    """Bytes: (start, end, label) within each sentence, left to right and parents first."""
+    offsets: Ints
+    """Each sentence's first row, then the number of rows."""
+
+
+class _Subtrees(NamedTuple):
+    """A row for each token: its arc, and the span of its subtree."""
+
+    head: Ints
+    relation: Ints
+    tag: Ints
+    start: Ints
+    end: Ints
+    below: Ints
+    """The relations of the token's dependents, as a bit set."""
+
+
+def project(arcs: Arcs) -> Constituents:
+    """Return the constituents that these dependencies imply."""
+    head, relation, tag = (column.astype(np.int64) for column in arcs[:3])
+    subtrees = _Subtrees(head, relation, tag, *np.zeros((3, len(head)), np.int64))
+    _reshape(subtrees, arcs.offsets)
+    return Constituents(*_project(subtrees, arcs.offsets))
+
+
+def _bits(names: tuple[str, ...], members: str) -> int:
+    """Return a set of labels, given with spaces between them, as a bit for each code."""
+    return sum(1 << names.index(member) for member in members.split())
+
+
+_SUBJECTS = _bits(RELATIONS, "nsubj nsubjpass csubj csubjpass expl")
 _S, _SBAR, _NP, _VP, _PP = map(PHRASES.index, ("S", "SBAR", "NP", "VP", "PP"))
 _ADJP, _ADVP, _QP, _PRT = map(PHRASES.index, ("ADJP", "ADVP", "QP", "PRT"))
 _INTJ, _WHNP, _WHADVP = map(PHRASES.index, ("INTJ", "WHNP", "WHADVP"))
 _CONJ, _PUNCT, _MARK, _NEG = map(RELATIONS.index, ("conj", "punct", "mark", "neg"))
 _CC, _PARTICLE, _ADVCL, _RELCL = map(RELATIONS.index, ("cc", "prt", "advcl", "relcl"))
 _CCOMP = RELATIONS.index("ccomp")
-_AUXILIARIES = bits(RELATIONS, "aux auxpass")
-_FUNCTION_WORDS = bits(RELATIONS, "aux auxpass case cc det mark neg preconj predet punct")
-_PREMODIFIERS = bits(RELATIONS, "amod compound nmod nummod poss quantmod")
-_DETERMINERS = bits(RELATIONS, "det poss predet neg")
-_LINKS = bits(RELATIONS, "cc conj")
-_ASIDES = bits(RELATIONS, "ccomp dep intj parataxis")
-_NOUN_CLAUSES = bits(RELATIONS, "acl ccomp")
-_OBJECTS = bits(RELATIONS, "pobj pcomp")
-_POSSESSIVE, _QUANTIFIED = bits(RELATIONS, "case"), bits(RELATIONS, "quantmod")
-_VERBS = bits(TAGS, "MD VB VBD VBG VBN VBP VBZ")
-_FINITE = bits(TAGS, "MD VBD VBP VBZ")
-_ADJECTIVES = bits(TAGS, "JJ JJR JJS AFX")
-_ADVERBS = bits(TAGS, "RB RBR RBS RP")
-_PREPOSITIONS = bits(TAGS, "IN TO")
-_WH_WORDS = bits(TAGS, "WDT WP WP$ WRB")
+_AUXILIARIES = _bits(RELATIONS, "aux auxpass")
+_FUNCTION_WORDS = _bits(RELATIONS, "aux auxpass case cc det mark neg preconj predet punct")
+_PREMODIFIERS = _bits(RELATIONS, "amod compound nmod nummod poss quantmod")
+_DETERMINERS = _bits(RELATIONS, "det poss predet neg")
+_LINKS = _bits(RELATIONS, "cc conj")
+_ASIDES = _bits(RELATIONS, "ccomp dep intj parataxis")
+_NOUN_CLAUSES = _bits(RELATIONS, "acl ccomp")
+_OBJECTS = _bits(RELATIONS, "pobj pcomp")
+_POSSESSIVE, _QUANTIFIED = _bits(RELATIONS, "case"), _bits(RELATIONS, "quantmod")
+_VERBS = _bits(TAGS, "MD VB VBD VBG VBN VBP VBZ")
+_FINITE = _bits(TAGS, "MD VBD VBP VBZ")
+_ADJECTIVES = _bits(TAGS, "JJ JJR JJS AFX")
+_ADVERBS = _bits(TAGS, "RB RBR RBS RP")
+_PREPOSITIONS = _bits(TAGS, "IN TO")
+_WH_WORDS = _bits(TAGS, "WDT WP WP$ WRB")
 _WH_ADVERB, _INTERJECTION, _BRACKET, _TO = map(TAGS.index, ("WRB", "UH", "-LRB-", "TO"))
 _MOST_PER_TOKEN = 8
 
 
-def project(dependencies: Dependencies, offsets: Ints) -> Phrases:
-    return Phrases(*_project(subtrees(dependencies, offsets), offsets))
+@subroutine
+def _measure(s: _Subtrees, first: int, last: int) -> None:
+    """Fill in `start`, `end` and `below` for one sentence."""
+    for token in range(first, last):
+        s.start[token], s.end[token], s.below[token] = token, token + 1, 0
+    for token in range(first, last):
+        above = token
+        if s.head[token] != token:
+            s.below[s.head[token]] |= 1 << s.relation[token]
+        while s.head[above] != above:
+            above = s.head[above]
+            s.start[above], s.end[above] = min(s.start[above], token), max(s.end[above], token + 1)
+
+
+@subroutine
+def _lift_crossing_arcs(s: _Subtrees, first: int, last: int) -> bool:
+    """Move up each arc that spans a token outside its head's subtree; return whether any did."""
+    lifted = False
+    for token in range(first, last):
+        head = s.head[token]
+        for between in range(min(head, token) + 1, max(head, token)):
+            above = between
+            while above != head and s.head[above] != above:
+                above = s.head[above]
+            if above != head:
+                s.head[token], lifted = s.head[head], True
+                break
+    return lifted
+
+
+@kernel
+def _reshape(s: _Subtrees, offsets: Ints) -> None:
+    """Reattach conjuncts, closing punctuation and crossing arcs as a treebank would."""
+    for sentence in range(len(offsets) - 1):
+        first, last = offsets[sentence], offsets[sentence + 1]
+        _measure(s, first, last)
+        for token in range(first, last):
+            # spaCy chains conjuncts. They are sisters, unless one is a clause with its own.
+            head = s.head[token]
+            chained = (1 << s.relation[token]) & _LINKS and s.relation[head] == _CONJ
+            if chained and head < token and not s.below[head] & _SUBJECTS:
+                s.head[token] = s.head[head]
+        for token in range(last - 1, first, -1):
+            if s.relation[token] != _PUNCT:
+                break
+            while s.head[s.head[token]] != s.head[token]:  # Closing punctuation is the root's.
+                s.head[token] = s.head[s.head[token]]
+        while _lift_crossing_arcs(s, first, last):
+            pass
+        _measure(s, first, last)
 
 
 @inlined
@@ -46,8 +144,8 @@ def _among(code: int, members: int) -> bool:
 
 
 @inlined
-def _heads_clause(s: Subtrees, head: int) -> bool:
-    return _among(s.tag[head], _VERBS) or s.below[head] & (SUBJECTS | _AUXILIARIES) != 0
+def _heads_clause(s: _Subtrees, head: int) -> bool:
+    return _among(s.tag[head], _VERBS) or s.below[head] & (_SUBJECTS | _AUXILIARIES) != 0
 
 
 @subroutine
@@ -60,15 +158,16 @@ def _add(spans: Ints, start: int, end: int, label: int) -> None:
 
 
 @subroutine
-def _child_at(s: Subtrees, head: int, token: int) -> int:
+def _child_at(s: _Subtrees, head: int, token: int) -> int:
+    """Return the head's dependent whose subtree holds the token."""
     while s.head[token] != head:
         token = s.head[token]
     return token
 
 
 @subroutine
-def _own_end(s: Subtrees, head: int, at: int) -> int:
-    """Where the head's dependents from `at` on give way to a conjunct, an aside or a run-on."""
+def _own_end(s: _Subtrees, head: int, at: int) -> int:
+    """Return where the head's dependents from `at` give way to a conjunct, aside or run-on."""
     end = at
     while at < s.end[head]:
         child = _child_at(s, head, at)
@@ -80,7 +179,7 @@ def _own_end(s: Subtrees, head: int, at: int) -> int:
         aside = _among(relation, _ASIDES) and not (relation == _CCOMP and introduced)
         if linked or in_brackets or (set_off and aside):
             break
-        if relation == _ADVCL and s.below[child] & SUBJECTS and not introduced:
+        if relation == _ADVCL and s.below[child] & _SUBJECTS and not introduced:
             break
         at = s.end[child]
         if relation != _PUNCT:
@@ -89,7 +188,7 @@ def _own_end(s: Subtrees, head: int, at: int) -> int:
 
 
 @subroutine
-def _next_conjunct(s: Subtrees, head: int, at: int) -> int:
+def _next_conjunct(s: _Subtrees, head: int, at: int) -> int:
     while at < s.end[head]:
         child = _child_at(s, head, at)
         if s.relation[child] == _CONJ:
@@ -99,11 +198,11 @@ def _next_conjunct(s: Subtrees, head: int, at: int) -> int:
 
 
 @subroutine
-def _predicates_end(s: Subtrees, head: int, end: int, bare: bool) -> int:
-    """Past the conjuncts that share the head's subject and, if `bare`, its auxiliaries too."""
+def _predicates_end(s: _Subtrees, head: int, end: int, bare: bool) -> int:
+    """Return the end of the conjuncts that share the head's subject and, if `bare`, auxiliaries."""
     while True:
         other = _next_conjunct(s, head, end)
-        if other < 0 or s.below[other] & SUBJECTS:
+        if other < 0 or s.below[other] & _SUBJECTS:
             break
         tensed = s.below[other] & _AUXILIARIES != 0 or _among(s.tag[other], _FINITE)
         if bare and tensed:
@@ -113,7 +212,8 @@ def _predicates_end(s: Subtrees, head: int, end: int, bare: bool) -> int:
 
 
 @subroutine
-def _clause(s: Subtrees, head: int, spans: Ints) -> None:
+def _clause(s: _Subtrees, head: int, spans: Ints) -> None:
+    """Add the verb phrases, S and SBAR around the head of a clause."""
     start, end = head, _own_end(s, head, head + 1)
     _add(spans, start, end, _VP)
     end = _predicates_end(s, head, end, True)
@@ -122,12 +222,12 @@ def _clause(s: Subtrees, head: int, spans: Ints) -> None:
     while at > s.start[head]:
         child = _child_at(s, head, at - 1)
         at = s.start[child]
-        if _among(s.relation[child], SUBJECTS):
+        if _among(s.relation[child], _SUBJECTS):
             break
         if _among(s.relation[child], _AUXILIARIES):
             start = at
             _add(spans, start, end, _VP)
-    if s.relation[head] == _CONJ and not s.below[head] & SUBJECTS:
+    if s.relation[head] == _CONJ and not s.below[head] & _SUBJECTS:
         _add(spans, s.start[head], s.end[head], _VP)
         return
     end = _predicates_end(s, head, end, False)
@@ -138,7 +238,7 @@ def _clause(s: Subtrees, head: int, spans: Ints) -> None:
         opener = _child_at(s, head, start)
         if s.relation[opener] == _MARK or _among(s.tag[start], _WH_WORDS):
             start, label = s.end[opener], _SBAR
-    if s.relation[head] == _RELCL and s.below[head] & SUBJECTS:
+    if s.relation[head] == _RELCL and s.below[head] & _SUBJECTS:
         label = _SBAR
     if s.end[head] - end > 2:  # What follows is more than closing punctuation.
         _add(spans, start, end, _S)
@@ -147,7 +247,7 @@ def _clause(s: Subtrees, head: int, spans: Ints) -> None:
 
 
 @subroutine
-def _label(s: Subtrees, head: int) -> int:
+def _label(s: _Subtrees, head: int) -> int:
     tag, below = s.tag[head], s.below[head]
     if s.relation[head] == _PARTICLE:
         return _PRT
@@ -165,7 +265,8 @@ def _label(s: Subtrees, head: int) -> int:
 
 
 @subroutine
-def _phrase(s: Subtrees, head: int, spans: Ints) -> None:
+def _phrase(s: _Subtrees, head: int, spans: Ints) -> None:
+    """Add the phrases around any other head."""
     start, end, label = s.start[head], _own_end(s, head, head + 1), _label(s, head)
     if label == _NP and not s.below[head] & _POSSESSIVE:
         if start < head and s.relation[start] == _NEG and s.head[start] == head:
@@ -180,7 +281,7 @@ def _phrase(s: Subtrees, head: int, spans: Ints) -> None:
             base = end = s.end[other]
         if base < end:  # A complement, unlike a modifier, is the noun's sister: "no need to wait".
             child = _child_at(s, head, base)
-            complete = s.tag[base] == _TO or s.below[child] & SUBJECTS != 0
+            complete = s.tag[base] == _TO or s.below[child] & _SUBJECTS != 0
             if complete and _among(s.relation[child], _NOUN_CLAUSES):
                 base = s.end[child]
         _add(spans, start, base, _NP)
@@ -189,7 +290,7 @@ def _phrase(s: Subtrees, head: int, spans: Ints) -> None:
 
 
 @kernel
-def _project(s: Subtrees, offsets: Ints) -> tuple[Ints, Ints]:
+def _project(s: _Subtrees, offsets: Ints) -> tuple[Ints, Ints]:
     spans = np.empty((_MOST_PER_TOKEN * LONGEST, 3), np.int64)
     rows = np.empty((_MOST_PER_TOKEN * len(s.head), 3), np.uint8)
     row_offsets, row = np.zeros(len(offsets), np.int64), 0

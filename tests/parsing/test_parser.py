@@ -1,4 +1,6 @@
+import os
 import pickle
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from negbench.errors import NegbenchError
-from negbench.parsing.backends import Spacy
 from negbench.parsing.parser import open_parser
-from negbench.parsing.sentences import LONGEST
+from negbench.parsing.pieces import LONGEST
+from negbench.parsing.spacy_backend import Spacy
 from negbench.runtime.workers import Workers
 from negbench.text.tokens import tokenise
 
@@ -36,11 +38,12 @@ def batches(monkeypatch):
     seen, real = [], Spacy.parse
 
     def spy(self, sentences):
-        seen.append([" ".join(words) for words, _ in sentences.each()])
+        seen.append([" ".join(words) for words, _ in sentences])
         return real(self, sentences)
 
     monkeypatch.setattr(Spacy, "parse", spy)
     monkeypatch.setattr(Spacy, "batch_tokens", 500)
+    monkeypatch.setattr(Spacy, "uses_one_core", False)  # Other processes would hide them.
     return seen
 
 
@@ -76,9 +79,30 @@ def test_workers_change_neither_batches_nor_parses(reviews, batches, cache):
     first, batches[:] = list(batches), []
     next((cache / "parses").iterdir()).unlink()
     assert columns(parse(reviews, jobs=3)[1]) == alone
-    assert len(first) > 3 and sorted(batches) == sorted(first)
+    assert len(first) > 3 and batches == first
     lengths = [len(sentence.split()) for batch in first for sentence in batch]
     assert lengths == sorted(lengths)
+
+
+def test_a_script_without_a_main_guard_parses_in_processes(reviews, tmp_path, batches, cache):
+    (tmp_path / "script.py").write_text(f"""
+import multiprocessing, sys, numpy as np
+from negbench.parsing import parser
+from negbench.runtime.workers import Workers
+from negbench.text.tokens import tokenise
+multiprocessing.set_start_method("spawn")
+print("started")
+parser.Spacy.batch_tokens, parser._FEWEST_BATCHES_FOR_PROCESSES = 500, 2
+tokens = tokenise({reviews!a})
+parses = parser.open_parser(workers=Workers(2)).parse(tokens, np.ones(tokens.sentence_count, bool))
+print(parses.heads.tolist(), "spacy" in sys.modules)
+""")
+    printed = subprocess.run(
+        [sys.executable, tmp_path / "script.py"], capture_output=True, text=True
+    )
+    next((cache / "parses").iterdir()).unlink()
+    expected = parse(reviews)[1].heads.tolist()
+    assert (printed.stdout, printed.stderr) == (f"started\n{expected} False\n", "")
 
 
 def test_a_warm_run_does_not_import_spacy(reviews):
@@ -135,10 +159,21 @@ def test_a_damaged_cache_gives_the_same_parses_and_heals(reviews, batches, cache
         assert not batches
 
 
-def test_a_cache_that_cannot_be_written_is_one_clear_error(cache):
+def test_a_cache_that_cannot_be_written_means_parsing_uncached(cache, caplog):
     (cache / "parses").write_text("a file is in the way")
-    with pytest.raises(NegbenchError, match="NEGBENCH_CACHE"):
-        parse(["Fine."])
+    assert [parse(["It works."])[1].heads.tolist() for _ in range(2)] == [[1, 1, 1]] * 2
+    assert caplog.text.count("NEGBENCH_CACHE") == 1
+
+
+def test_a_read_only_cache_is_read_and_left_alone(cache, batches, monkeypatch):
+    parse(["It works."])
+    [path] = (cache / "parses").iterdir()
+    before, connect = path.read_bytes(), sqlite3.connect
+    # Permissions would not stop root.
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    monkeypatch.setattr(sqlite3, "connect", lambda *_: connect(f"file:{path}?mode=ro", uri=True))
+    assert parse(["It works.", "It broke."])[1].heads.tolist() == [1, 1, 1, 4, 4, 4]
+    assert batches == [["It works ."], ["It broke ."]] and path.read_bytes() == before
 
 
 @pytest.mark.parametrize("length", [LONGEST, LONGEST + 1, 100_000])

@@ -3,20 +3,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from negbench.parsing.labels import RELATIONS, TAGS, coded
+from negbench.parsing.parses import RELATIONS, TAGS, label_codes
 from negbench.parsing.pieces import cut
-from negbench.parsing.projection import project
-from negbench.parsing.records import pack, unpack
-from negbench.parsing.sentences import Dependencies
+from negbench.parsing.projection import Arcs, project
+from negbench.parsing.store import deserialise, serialise
 from negbench.text.tokens import tokenise
 
 
 def projected(words, tags, relations, heads):
     tokens, wanted = tokenise([" ".join(words)], split_sentences=False), np.array([True])
     offsets = np.array([0, len(words)])
-    arcs = Dependencies(np.array(heads, np.uint8), coded(relations, RELATIONS), coded(tags, TAGS))
-    records = pack(arcs, project(arcs, offsets), offsets)
-    return tokens, unpack(records, np.array([0]), cut(tokens, wanted), wanted, len(tokens))[0]
+    arcs = Arcs(
+        np.array(heads), label_codes(relations, RELATIONS), label_codes(tags, TAGS), offsets
+    )
+    records = serialise(arcs, project(arcs))
+    return tokens, deserialise(records, np.array([0]), cut(tokens, wanted), wanted, len(tokens))[0]
 
 
 # Each word is written word/tag/relation/head.

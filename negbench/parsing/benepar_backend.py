@@ -1,18 +1,58 @@
 """Constituents from benepar's chart parser."""
 
+import threading
 import warnings
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import version
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from negbench.errors import NegbenchError, missing_extra
-from negbench.parsing.labels import PHRASES
-from negbench.parsing.sentences import FELL_BACK, Phrases, Sentences
+from negbench.parsing.models import benepar_model, model_digest, require_digest
+from negbench.parsing.parses import PHRASES
+from negbench.parsing.pieces import Words
+from negbench.parsing.projection import Arcs, Constituents
+from negbench.parsing.spacy_backend import Spacy
+from negbench.parsing.store import FELL_BACK
 from negbench.runtime.arrays import Ints, offsets_of
 
 _SUBWORDS_AT_ONCE = {"cpu": 500, "cuda": 4000}
 _CODES = {label: code for code, label in enumerate(PHRASES)}
+_one_thread_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Benepar:
+    """benepar's constituents, with the tags and dependencies of the default spaCy pipeline."""
+
+    model: str | None = None
+    gpu: bool | None = None
+    batch_tokens: ClassVar[int] = 2_000
+    uses_one_core: ClassVar[bool] = False
+
+    @cached_property
+    def _spacy(self) -> Spacy:
+        return Spacy()
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        model = benepar_model(self.model)
+        return {
+            "backend": "benepar",
+            "model": model.name,
+            "digest": model_digest(model),
+            **{package: version(package) for package in ("benepar", "transformers")},
+            "spacy": self._spacy.identity["spacy"],
+            "spacy_digest": self._spacy.identity["digest"],
+        }
+
+    def parse(self, sentences: list[Words]) -> tuple[Arcs, Constituents]:
+        with _one_thread_at_a_time:
+            parser = _chart_parser(self.model, self.identity["digest"], self.gpu)
+            arcs, projected = self._spacy.parse(sentences)
+            return arcs, _constituents(parser, sentences, projected)
 
 
 class Example(NamedTuple):
@@ -23,7 +63,9 @@ class Example(NamedTuple):
     tree: Any = None
 
 
-def load_chart_parser(model: Path, gpu: bool | None) -> Any:
+@cache
+def _chart_parser(name: str | None, digest: str, gpu: bool | None) -> Any:
+    model = require_digest(benepar_model(name), digest)
     try:
         import torch
         from benepar.parse_chart import ChartParser
@@ -45,9 +87,9 @@ def load_chart_parser(model: Path, gpu: bool | None) -> Any:
     return parser.cuda() if gpu is not False and torch.cuda.is_available() else parser
 
 
-def chart_phrases(parser: Any, sentences: Sentences, projected: Phrases) -> Phrases:
-    """A sentence that benepar cannot read keeps its projected constituents, and is marked."""
-    examples = [Example(words, spaces) for words, spaces in sentences.each()]
+def _constituents(parser: Any, sentences: list[Words], projected: Constituents) -> Constituents:
+    """Return benepar's constituents, or the projected ones, marked, where it cannot read."""
+    examples = [Example(words, spaces) for words, spaces in sentences]
     readable = [row for row, example in enumerate(examples) if _can_read(parser, example)]
     charts = parser.parse(
         [examples[row] for row in readable],
@@ -61,11 +103,11 @@ def chart_phrases(parser: Any, sentences: Sentences, projected: Phrases) -> Phra
         else np.vstack([fallback, np.array(FELL_BACK, np.uint8)])
         for row, fallback in enumerate(np.split(projected.rows, projected.offsets[1:-1]))
     ]
-    return Phrases(np.concatenate(rows), offsets_of(np.array([len(part) for part in rows])))
+    return Constituents(np.concatenate(rows), offsets_of(np.array([len(part) for part in rows])))
 
 
 def _can_read(parser: Any, example: Example) -> bool:
-    """benepar would lose the whole batch to too many subwords, or to a word that has none."""
+    """Check for too many subwords, or a word with none: either would lose the whole batch."""
     try:
         encoded = parser.encode(example)
     except (ValueError, StopIteration, AssertionError):
