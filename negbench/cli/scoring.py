@@ -1,6 +1,5 @@
 """`negbench score` and `negbench explain`."""
 
-import json
 import logging
 import sys
 from collections.abc import Callable
@@ -122,15 +121,18 @@ def explain_command(
     every_term: Annotated[bool, typer.Option("--all", help="Show the weakest terms too.")] = False,
 ) -> None:
     """Show the cues, scopes and terms behind a text's score."""
-    from negbench.scoring.explanation import explain_text
+    from negbench.scoring.explanation import explain_text, json_lines
 
     if text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").rstrip("\r\n")
-    explanations = [explain_text(load(model), text) for model in models or ["default"]]
+    scorers = [load(model) for model in models or ["default"]]
     if as_json:
-        records = [explanation.to_dict() for explanation in explanations]
-        print(json.dumps(records if len(records) > 1 else records[0], indent=2))
+        for number, scorer in enumerate(scorers):
+            sys.stdout.write(",\n" if number else "[" * (len(scorers) > 1))
+            sys.stdout.writelines(json_lines(scorer, text))
+        print("]" * (len(scorers) > 1))
         return
+    explanations = [explain_text(scorer, text) for scorer in scorers]
     from rich.table import Table
 
     abreast = max(1, min(len(explanations), console().width // _COLUMNS_PER_MODEL))

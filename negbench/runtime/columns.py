@@ -1,11 +1,14 @@
 """Between numpy and Arrow. Arrow's own conversions import pandas, which costs 0.3 s at start-up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from negbench.runtime.arrays import Mask, offsets_of
+
+_ROWS_PER_BLOCK = 4096
 
 
 def to_numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
@@ -36,3 +39,10 @@ def from_strings(texts: Sequence[str]) -> pa.Array:
     offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+
+
+def rows_of(*columns: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    """Yield the rows of some columns as Python values, converting a block at a time."""
+    for start in range(0, len(columns[0]), _ROWS_PER_BLOCK):
+        block = (column[start : start + _ROWS_PER_BLOCK].tolist() for column in columns)
+        yield from zip(*block, strict=True)

@@ -1,17 +1,19 @@
 """How a score came about: the arrays of a corpus of one, as records."""
 
 import html
+import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from negbench.components.batch import Batch
-from negbench.parsing.parses import Labels
-from negbench.scoring.model import Trace
+from negbench.runtime.columns import rows_of
+from negbench.scoring.marking import Marks, Negation, Span, character_offsets, marked_runs
+from negbench.scoring.model import Model, Trace
 from negbench.scoring.scorer import Scorer
-from negbench.text.tokens import Tokens, tokenise
+from negbench.text.tokens import tokenise
 
 BASELINE_TERM = "(baseline)"
 _TERMS_SHOWN = 12
@@ -20,23 +22,6 @@ _HTML_STYLES = {
     "scope": "text-decoration:underline",
     "": "",
 }
-
-
-@dataclass(frozen=True)
-class Span:
-    """`start` and `end` index the characters of the explained text."""
-
-    text: str
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Negation:
-    cue: Span
-    scope: list[Span]
-    rule: str
-    """What ended the scope, or why there is none."""
 
 
 @dataclass(frozen=True)
@@ -72,12 +57,7 @@ class Explanation:
 
     def marked_text(self) -> list[tuple[str, str]]:
         """The text in runs, each marked "cue", "scope" or ""."""
-        marks = [""] * len(self.text)
-        scopes = (("scope", span) for negation in self.negations for span in negation.scope)
-        for mark, span in (*scopes, *(("cue", negation.cue) for negation in self.negations)):
-            marks[span.start : span.end] = [mark] * (span.end - span.start)
-        runs = groupby(zip(self.text, marks, strict=True), key=lambda pair: pair[1])
-        return [("".join(character for character, _ in run), mark) for mark, run in runs]
+        return marked_runs(self.text, self.negations)
 
     def negation_lines(self) -> list[str]:
         return [
@@ -125,86 +105,60 @@ class Explanation:
 
 
 def explain_text(scorer: Scorer, text: str) -> Explanation:
-    tokens = tokenise([text])
-    batch = Batch(tokens, scorer.resources)
+    score, label, negations, terms = _explained(scorer, text)
+    return Explanation(text, scorer.model.name, score, label, list(negations), list(terms))
+
+
+def json_lines(scorer: Scorer, text: str) -> Iterator[str]:
+    """Yield `Explanation.to_dict()` as JSON, a record at a time, so that memory stays flat."""
+    score, label, negations, terms = _explained(scorer, text)
+    encode = json.JSONEncoder(default=vars).encode
+    yield encode({"text": text, "model": scorer.model.name, "score": score, "label": label})[:-1]
+    for name, records in (("negations", negations), ("terms", terms)):
+        yield f',\n "{name}": ['
+        for number, record in enumerate(records):
+            yield f"{',' if number else ''}\n  {encode(record)}"
+        yield "]"
+    yield "}"
+
+
+def _explained(
+    scorer: Scorer, text: str
+) -> tuple[float | None, str | None, Iterator[Negation], Iterator[Term]]:
+    batch = Batch(tokenise([text]), scorer.resources)
     trace = scorer.model.run(batch)
-    score = float(np.nan_to_num(trace.scores[0])) if len(tokens) else None
+    score = float(np.nan_to_num(trace.scores[0])) if len(batch.tokens) else None
     label = None if score is None else scorer.labels(np.array([score]))[0]
-    spans = _Spans(text, tokens)
-    negations = _negations(scorer, batch, trace, spans)
-    return Explanation(
-        text, scorer.model.name, score, label, negations, _terms(scorer, batch, trace, spans)
-    )
+    negations = Marks.of(scorer.model.scope, batch).negations(0, text)
+    return score, label, negations, _terms(scorer, batch, trace, text)
 
 
-class _Spans:
-    """From token indices to characters."""
-
-    def __init__(self, text: str, tokens: Tokens) -> None:
-        characters_before = np.append(0, np.cumsum(tokens.data & 0xC0 != 0x80))
-        self._text = text
-        self._starts = characters_before[tokens.starts].tolist()
-        self._ends = characters_before[tokens.ends].tolist()
-
-    def __call__(self, first: int, last: int) -> Span:
-        start, end = self._starts[first], self._ends[last - 1]
-        return Span(self._text[start:end], start, end)
-
-
-def _names(labels: Labels | None, count: int, otherwise: str) -> list[str]:
-    if labels is None:
-        return [otherwise] * count
-    return [labels.names[code] if code >= 0 else otherwise for code in labels.codes.tolist()]
-
-
-def _negations(scorer: Scorer, batch: Batch, trace: Trace, spans: _Spans) -> list[Negation]:
-    scopes = trace.scopes
-    cue_ends = dict(
-        zip(*(column.tolist() for column in scorer.model.scope.cues(batch)), strict=True)
-    )
-    rules = _names(scopes.rule, len(scopes.cue), "")
-    rows = zip(scopes.cue.tolist(), scopes.start.tolist(), scopes.end.tolist(), rules, strict=True)
-    negations = []
-    for cue, group in groupby(rows, key=lambda row: row[0]):
-        pieces = list(group)
-        scope = [spans(start, end) for _, start, end, _ in pieces if end > start]
-        rule = ", ".join(dict.fromkeys(piece[3] for piece in pieces if piece[3]))
-        negations.append(Negation(spans(cue, cue_ends.get(cue, cue + 1)), scope, rule))
-    return negations
-
-
-def _terms(scorer: Scorer, batch: Batch, trace: Trace, spans: _Spans) -> list[Term]:
-    model, terms, negated = scorer.model, trace.terms, trace.negated
-    resolver_name = model.name.split("/")[-2]
+def _rules(model: Model, batch: Batch, trace: Trace) -> np.ndarray:
+    """Return for each term how the resolver changed it, or "" if it is not negated."""
+    rules = np.full(len(trace.parts), "", object)
+    resolver = model.name.split("/")[-2]
     if model.resolves_phrases:
-        rules = [f"{resolver_name}, with its phrase"] * len(negated)
+        rules[trace.negated] = f"{resolver}, with its phrase"
+    elif labels := model.resolver.rules(batch, trace.terms.take(trace.negated)):
+        rules[trace.negated] = np.array([*labels.names, resolver], object)[labels.codes]
     else:
-        rules = _names(
-            model.resolver.rules(batch, terms.take(negated)), len(negated), resolver_name
-        )
-    rule_of = dict(zip(negated.tolist(), rules, strict=True))
-    lexicon = scorer.resources.lexicon
-    columns = (
-        *lexicon.spans(terms),
+        rules[trace.negated] = resolver
+    return rules
+
+
+def _terms(scorer: Scorer, batch: Batch, trace: Trace, text: str) -> Iterator[Term]:
+    terms, lexicon = trace.terms, scorer.resources.lexicon
+    negated = np.zeros(len(terms.token), bool)
+    negated[trace.negated] = True
+    for start, end, *values in rows_of(
+        *character_offsets(batch.tokens, *lexicon.spans(terms)),
         terms.score,
         trace.resolved,
+        negated,
+        _rules(scorer.model, batch, trace),
         lexicon.emphasis[terms.entry],
         trace.parts,
-    )
-    found = [
-        Term(
-            **vars(spans(first, last)),
-            before=before,
-            after=after,
-            negated=row in rule_of,
-            rule=rule_of.get(row, ""),
-            emphasis=emphasis,
-            part=part,
-        )
-        for row, (first, last, before, after, emphasis, part) in enumerate(
-            zip(*(column.tolist() for column in columns), strict=True)
-        )
-    ]
-    if found and trace.baselines is not None and (part := trace.baselines.item()):
-        found.append(Term(BASELINE_TERM, 0, 0, 0.0, 0.0, False, "", 0.0, part))
-    return found
+    ):
+        yield Term(text[start:end], start, end, *values)
+    if len(negated) and trace.baselines is not None and (part := trace.baselines.item()):
+        yield Term(BASELINE_TERM, 0, 0, 0.0, 0.0, False, "", 0.0, part)

@@ -1,0 +1,59 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import negbench
+from negbench.components.batch import Batch
+from negbench.components.registry import create
+from negbench.scoring.marking import Marks
+from negbench.text.tokens import tokenise
+from tests.support import cli
+
+PIECES = ["not", "no", "never", "isn’t", "good", "café", "😀", "?", ",", "but", "John's", "<br>"]
+TEXTS = st.lists(st.lists(st.sampled_from(PIECES)).map(" ".join) | st.text(), max_size=4)
+
+
+def marks(texts, scope="clause"):
+    batch = Batch(tokenise(texts), negbench.load().resources)
+    return Marks.of(create("scope", scope), batch, only_negations=True)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "I do not like_NEG it_NEG.",
+        "Café: it isn’t John's_NEG fault_NEG, but mine",
+        "Not only cheap but good.",
+        "",
+    ],
+)
+def test_negated_words_get_a_suffix(marked):
+    assert marks([marked.replace("_NEG", "")]).suffixed().to_pylist() == [marked]
+
+
+def test_offsets_count_characters_within_each_text():
+    texts = ["😀 é", "é, not très bon. No"]
+    found = marks(texts, "window")
+    assert [[tuple(row.values()) for row in rows] for rows in found.offset_lists().to_pylist()] == [
+        [],
+        [(3, 6, 7, 15), (17, 19, 19, 19)],
+    ]
+    assert found.runs(1, texts[1])[1:4] == [("not", "cue"), (" ", ""), ("très bon", "scope")]
+
+
+@given(TEXTS)
+def test_a_texts_marks_do_not_depend_on_its_neighbours(texts):
+    together = marks(texts)
+    for index, text in enumerate(texts):
+        alone = marks([text])
+        assert together.suffixed()[index] == alone.suffixed()[0]
+        assert together.offset_lists()[index] == alone.offset_lists()[0]
+        assert alone.suffixed()[0].as_py().replace("_NEG", "") == text.replace("_NEG", "")
+        assert "".join(run for run, _ in together.runs(index, text)) == text
+
+
+@pytest.mark.parametrize("text", ["", 'It isn’t "bad", not at all.'])
+def test_streamed_json_is_the_explanation(text):
+    assert json.loads(cli("explain", text, "--json").out) == negbench.explain(text).to_dict()
