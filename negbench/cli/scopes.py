@@ -13,7 +13,7 @@ from negbench.cli.shared import load_plugins
 from negbench.errors import NegbenchError
 
 if TYPE_CHECKING:
-    from negbench.goldscopes.reading import Corpus
+    from negbench.gold.reading import GoldCorpus
     from negbench.parsing.parses import Parser
 
 log = logging.getLogger(__name__)
@@ -68,9 +68,9 @@ def scopes_command(
     """Measure scope detectors against gold scopes, or train the learned one."""
     from negbench.components.batch import Resources
     from negbench.components.registry import create, names
+    from negbench.gold.reading import read_gold
     from negbench.goldscopes.evaluation import figures, run_detectors
     from negbench.goldscopes.export import check_folder, write_runs
-    from negbench.goldscopes.reading import read_gold
     from negbench.lexicon.sources import builtin_lexicon
     from negbench.parsing.parser import open_parser
     from negbench.runtime.workers import Workers
@@ -108,8 +108,8 @@ def scopes_command(
 
 
 def _train(gold: list[Path], target: Path, parser: "Parser") -> None:
-    from negbench.goldscopes.reading import read_gold
-    from negbench.goldscopes.training.detector import train
+    from negbench.components.scopes.learned.training import train
+    from negbench.gold.reading import read_gold
 
     if target.suffix != ".npz":
         raise NegbenchError(f"--train names the file to write, which ends in .npz, not {target}.")
@@ -122,8 +122,8 @@ def _train(gold: list[Path], target: Path, parser: "Parser") -> None:
     log.info("Wrote %s. Use it as the scope learned:%s", target, target)
 
 
-def _summary(corpus: "Corpus") -> str:
-    from negbench.goldscopes.sentences import hard_cases
+def _summary(corpus: "GoldCorpus") -> str:
+    from negbench.gold.sentences import hard_cases
 
     negations = sum(len(sentence.negations) for sentence in corpus.sentences)
     sizes = {"sentences": len(corpus.sentences), "negations": negations}
@@ -147,7 +147,7 @@ def _notes(records: list[dict[str, Any]]) -> list[str]:
     return notes
 
 
-def _print_corpus(corpus: "Corpus", records: list[dict[str, Any]]) -> None:
+def _print_corpus(corpus: "GoldCorpus", records: list[dict[str, Any]]) -> None:
     from rich import box
     from rich.table import Table
 

@@ -16,13 +16,13 @@ ComponentClass = TypeVar("ComponentClass", bound=type[Component])
 # A name stands for "module.Class" in this package, or for a class that a user registered.
 _KNOWN: dict[str, dict[str, str | type[Component]]] = {
     "scope": {
-        "none": "scopes.window.NoScope",
-        "window": "scopes.window.Window",
-        "punctuation": "scopes.window.UpToPunctuation",
+        "none": "scopes.simple.NoScope",
+        "window": "scopes.simple.Window",
+        "punctuation": "scopes.simple.UpToPunctuation",
         "clause": "scopes.clause.scope.Clause",
-        "tree": "scopes.tree.FollowingSiblings",
-        "learned": "scopes.learned.Learned",
-        "learned-reviews": "scopes.learned.LearnedReviews",
+        "tree": "scopes.simple.FollowingSiblings",
+        "learned": "scopes.learned.scope.Learned",
+        "learned-reviews": "scopes.learned.scope.LearnedReviews",
         "jia": "scopes.jia.scope.Jia",
         "sc4": "scopes.jia.rivals.FourWords",
         "sc5": "scopes.jia.rivals.FiveWords",

@@ -11,13 +11,13 @@ import numpy as np
 
 from negbench.components.base import Scope, Scopes
 from negbench.components.batch import Batch, Resources
-from negbench.components.scopes.learned import Learned
-from negbench.components.scopes.learned_model.weights import fingerprints
+from negbench.components.scopes.learned.scope import Learned
+from negbench.components.scopes.learned.weights import fingerprints
 from negbench.errors import NegbenchError
-from negbench.goldscopes.alignment import Alignment
+from negbench.gold.alignment import Alignment
+from negbench.gold.reading import GoldCorpus
+from negbench.gold.sentences import MarkedNegation
 from negbench.goldscopes.measures import counts, measures, token_f1
-from negbench.goldscopes.reading import Corpus
-from negbench.goldscopes.sentences import Negation
 from negbench.runtime.progress import track
 from negbench.text.cues import Cues
 
@@ -27,7 +27,7 @@ RETRAINED = "retrained"
 # Stock sentences ("I would not recommend this to anyone") recur in unrelated corpora.
 _CHANCE_SHARE = 0.02
 
-Found = list[list[Negation]]
+Found = list[list[MarkedNegation]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Run:
 
 
 def run_detectors(
-    corpus: Corpus,
+    corpus: GoldCorpus,
     detectors: Mapping[str, Scope],
     resources: Resources,
     leave_one_out: bool = False,
@@ -112,8 +112,8 @@ def _check(name: str, scopes: Scopes, cues: Cues, token_count: int) -> None:
         )
 
 
-def _cross_validated(corpus: Corpus, resources: Resources) -> dict[str, Found]:
-    from negbench.goldscopes.training.detector import train
+def _cross_validated(corpus: GoldCorpus, resources: Resources) -> dict[str, Found]:
+    from negbench.components.scopes.learned.training import train
 
     domains = np.array(corpus.domains)
     found: dict[str, Found] = {}
@@ -133,7 +133,7 @@ def _cross_validated(corpus: Corpus, resources: Resources) -> dict[str, Found]:
     return found
 
 
-def figures(corpus: Corpus, runs: Sequence[Run]) -> list[dict[str, Any]]:
+def figures(corpus: GoldCorpus, runs: Sequence[Run]) -> list[dict[str, Any]]:
     """One flat record for each run. Cue measures are None where the corpus has no cues."""
     has_cues = any(n.cue for sentence in corpus.sentences for n in sentence.negations)
     names, domain_of = np.unique(corpus.domains, return_inverse=True)

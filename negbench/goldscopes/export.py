@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from negbench.errors import NegbenchError
+from negbench.gold.formats import starsem_text
+from negbench.gold.reading import GoldCorpus
 from negbench.goldscopes.evaluation import Run
-from negbench.goldscopes.formats.starsem import written
-from negbench.goldscopes.reading import Corpus
 from negbench.runtime.files import write_text
 
 
-def check_folder(folder: Path, corpora: Sequence[Corpus], inputs: Sequence[Path]) -> None:
+def check_folder(folder: Path, corpora: Sequence[GoldCorpus], inputs: Sequence[Path]) -> None:
     if len(corpora) > 1:
         raise NegbenchError("--write takes gold files of one format. Run it once for each.")
     if any(not n.cue for sentence in corpora[0].sentences for n in sentence.negations):
@@ -23,11 +23,11 @@ def check_folder(folder: Path, corpora: Sequence[Corpus], inputs: Sequence[Path]
             raise NegbenchError(f"{folder} is among the gold files. Write to a folder of its own.")
 
 
-def write_runs(folder: Path, corpus: Corpus, runs: Sequence[Run]) -> None:
+def write_runs(folder: Path, corpus: GoldCorpus, runs: Sequence[Run]) -> None:
     """`gold.txt`, and `DETECTOR.CUES-cues.txt` for each run."""
-    write_text(folder / "gold.txt", written(corpus.sentences))
+    write_text(folder / "gold.txt", starsem_text(corpus.sentences))
     for run in runs:
         pairs = zip(corpus.sentences, run.found, strict=True)
         sentences = [replace(sentence, negations=tuple(found)) for sentence, found in pairs]
         name = re.sub(r"[^\w.=,-]", "_", run.detector)
-        write_text(folder / f"{name}.{run.cues}-cues.txt", written(sentences))
+        write_text(folder / f"{name}.{run.cues}-cues.txt", starsem_text(sentences))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from negbench.goldscopes.sentences import Negation, Sentence
+from negbench.gold.sentences import GoldSentence, MarkedNegation
 from negbench.runtime.arrays import Floats, Ints
 from negbench.stats.paired import Interval, Statistic, bootstrap, f1
 
@@ -13,7 +13,9 @@ _SEED = 0
 _TOKENS, _CUES, _EXACT_CUES, _EXACT_SCOPES = slice(0, 3), slice(3, 6), slice(6, 9), slice(9, 11)
 
 
-def _pairs(gold: Sequence[Negation], found: Sequence[Negation]) -> Iterator[tuple[int, int]]:
+def _pairs(
+    gold: Sequence[MarkedNegation], found: Sequence[MarkedNegation]
+) -> Iterator[tuple[int, int]]:
     """One to one: by a shared word of the cue or, where gold has no cues, by most shared scope."""
     shared = [
         (-len(set(g.cue) & set(f.cue) if g.cue else g.scope & f.scope), i, j)
@@ -28,7 +30,7 @@ def _pairs(gold: Sequence[Negation], found: Sequence[Negation]) -> Iterator[tupl
             yield i, j
 
 
-def _sentence_counts(sentence: Sentence, found: Sequence[Negation]) -> list[int]:
+def _sentence_counts(sentence: GoldSentence, found: Sequence[MarkedNegation]) -> list[int]:
     gold = [n._replace(scope=sentence.scored(n.scope)) for n in sentence.negations]
     found = [n._replace(scope=sentence.scored(n.scope)) for n in found]
     pairs = [(gold[i], found[j]) for i, j in _pairs(gold, found)]
@@ -44,7 +46,7 @@ def _sentence_counts(sentence: Sentence, found: Sequence[Negation]) -> list[int]
     ]
 
 
-def counts(sentences: Sequence[Sentence], found: Sequence[Sequence[Negation]]) -> Ints:
+def counts(sentences: Sequence[GoldSentence], found: Sequence[Sequence[MarkedNegation]]) -> Ints:
     """One row for each sentence."""
     table = np.zeros((len(sentences), _EXACT_SCOPES.stop), dtype=np.int64)
     for row, (sentence, negations) in enumerate(zip(sentences, found, strict=True)):

@@ -1,6 +1,7 @@
-"""Bracketed trees, as the Penn Treebank and the Stanford Sentiment Treebank write them."""
+"""Read bracketed trees, as the Penn Treebank writes them, and turn their words back into text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -18,9 +19,27 @@ _ITEM = re.compile(
 )
 _FUNCTION_TAGS = re.compile(r"(?<=[A-Z])[-=].*")
 _WRAPPERS = ("", "TOP", "ROOT", "S1")
-_UNESCAPED = {
-    "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"
-}  # fmt: skip
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_ESCAPES = {"``": '"', "''": '"', "`": "'", **_BRACKETS}
+_CLOSES = re.compile(r"[.,;:!?%)\]}”’]+|n\Wt|['’\x92](s|m|d|re|ll|ve|t)", re.IGNORECASE)
+_OPENS = {"(", "[", "{", "$", "“", "‘", "``", "`"}
+
+
+def unescaped(word: str) -> str:
+    """Return a word as it was written, from the Penn Treebank's spelling of quotes and brackets."""
+    return _ESCAPES.get(word, word)
+
+
+def detokenise(words: Sequence[str]) -> list[str]:
+    """Return each word with the space before it, if any, so that joined they are natural text."""
+    pieces, opening, quoting = [], True, False
+    for word in words:
+        plain = unescaped(word)
+        closes = word in ("''", "'") or _CLOSES.fullmatch(plain) or (word == '"' and quoting)
+        pieces.append(plain if opening or closes else f" {plain}")
+        quoting ^= plain.count('"') % 2 == 1
+        opening = word in _OPENS or plain in _OPENS or (word == '"' and quoting)
+    return pieces
 
 
 @dataclass(frozen=True)
@@ -41,7 +60,7 @@ class Treebank:
 
 
 @dataclass
-class _Reader:
+class _TreeBuilder:
     words: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
     offsets: list[int] = field(default_factory=lambda: [0])
@@ -58,7 +77,7 @@ class _Reader:
             self.word(tag, word)
             self.close()
         elif tag != "-NONE-":
-            self.words.append(_UNESCAPED.get(word, word.replace("\\/", "/").replace("\\*", "*")))
+            self.words.append(_BRACKETS.get(word, word.replace("\\/", "/").replace("\\*", "*")))
             self.tags.append(tag)
 
     def close(self) -> None:
@@ -73,7 +92,7 @@ class _Reader:
 
 
 def parse_brackets(text: str, source: str = "the text") -> Treebank:
-    """Any number of trees, each on one line or several."""
+    """Parse any number of trees, each on one line or several."""
 
     def malformed(position: int, cause: str) -> NegbenchError:
         line = text.count("\n", 0, position) + 1
@@ -81,26 +100,26 @@ def parse_brackets(text: str, source: str = "the text") -> Treebank:
             f"{source}, line {line}: {cause}. Trees must look like (S (NP (PRP I)) (VP (VBD ran)))."
         )
 
-    reader, tree_start = _Reader(), 0
+    builder, tree_start = _TreeBuilder(), 0
     for item in _ITEM.finditer(text):
-        if not reader.unclosed:
+        if not builder.unclosed:
             tree_start = item.start()
         if item["word"]:
-            reader.word(item["tag"], item["word"])
+            builder.word(item["tag"], item["word"])
         elif item["label"] is not None:
-            reader.open(item["label"])
+            builder.open(item["label"])
         elif not item["close"]:
             raise malformed(item.start(), "a word has no tag and brackets of its own")
-        elif reader.unclosed:
-            reader.close()
+        elif builder.unclosed:
+            builder.close()
         else:
             raise malformed(item.start(), "a bracket closes that was never opened")
-    if reader.unclosed:
+    if builder.unclosed:
         raise malformed(tree_start, "this tree is never closed")
-    start, end = (np.array([node[side] for node in reader.nodes], np.int32) for side in (0, 1))
-    names, codes = np.unique([node[2] for node in reader.nodes], return_inverse=True)
-    trees = nest(start, end, Labels(codes, tuple(names.tolist())), len(reader.words))
-    return Treebank(reader.words, reader.tags, np.array(reader.offsets), trees)
+    start, end = (np.array([node[side] for node in builder.nodes], np.int32) for side in (0, 1))
+    names, codes = np.unique([node[2] for node in builder.nodes], return_inverse=True)
+    trees = nest(start, end, Labels(codes, tuple(names.tolist())), len(builder.words))
+    return Treebank(builder.words, builder.tags, np.array(builder.offsets), trees)
 
 
 def read_brackets(path: Path) -> Treebank:

@@ -67,6 +67,13 @@ class Trees:
     labels: Labels
     """Penn Treebank phrase labels: S, SBAR, NP, VP, ..."""
 
+    def following_siblings(self, start: Ints, end: Ints) -> Ints:
+        """Return a row (span's start, sibling's start, its end) for each sibling after each span.
+
+        They lie in the smallest phrase that holds more than the span. Without any, a row is empty.
+        """
+        return _siblings(start, end, self.token_parent, self.parent, self.start, self.end)
+
 
 @dataclass(frozen=True)
 class Parses:
@@ -110,3 +117,29 @@ def _parents(start: Ints, end: Ints, token_count: int) -> tuple[Ints, Ints]:
             node += 1
         token_parent[token] = innermost
     return token_parent, parent
+
+
+@kernel
+def _siblings(
+    cue_start: Ints, cue_end: Ints, token_parent: Ints, parent: Ints, start: Ints, end: Ints
+) -> Ints:
+    phrases = np.empty(len(cue_start), np.int64)
+    room = len(cue_start)
+    for cue in range(len(cue_start)):
+        # From the cue's last word, past phrases such as (ADVP never) that hold only the cue.
+        node = token_parent[cue_end[cue] - 1]
+        while parent[node] >= 0 and start[node] >= cue_start[cue] and end[node] == cue_end[cue]:
+            node = parent[node]
+        phrases[cue] = node
+        room += end[node] - cue_end[cue]
+    rows, count = np.empty((room, 3), np.int64), 0
+    for cue in range(len(cue_start)):
+        at, phrase, first = np.int64(cue_end[cue]), phrases[cue], count
+        while at < end[phrase] or count == first:
+            after = min(at + 1, end[phrase])
+            node = token_parent[at] if at < end[phrase] else phrase
+            while node != phrase:
+                after, node = end[node], parent[node]
+            rows[count, 0], rows[count, 1], rows[count, 2] = cue_start[cue], at, after
+            at, count = after, count + 1
+    return rows[:count]

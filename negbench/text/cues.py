@@ -1,5 +1,6 @@
 """Negation cues as rows of tokens, and Hii's list of them."""
 
+import re
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from negbench.text.tokens import Tokens
 
 # Hii's Table 2. The tokeniser reads "n't" and "cannot" as "not".
 HII_CUES = ("no", "not", "never", "none", "nothing", "neither", "nowhere", "nobody")
+_PREFIXED = re.compile(r"(un|in|im|ir|il|dis|non)([a-z]{3,})", re.IGNORECASE)
+_SUFFIXED = re.compile(r"([a-z]{3,})(less)(?:ly|ness)?", re.IGNORECASE)
 
 
 class Cues(NamedTuple):
@@ -31,6 +34,13 @@ def find_cues(tokens: Tokens, phrases: tuple[str, ...] = HII_CUES) -> Cues:
     table = _table(phrases)
     start, numbers = table.find(tokens)
     return Cues(start, start + table.lengths[numbers])
+
+
+def split_affix(word: str) -> tuple[str, str] | None:
+    """Return the affix and stem of a word that looks negated: "unhappy", "useless", "uncle"."""
+    if (match := _SUFFIXED.fullmatch(word)) and word.lower() != "unless":
+        return match[2], match[1]
+    return (match[1], match[2]) if (match := _PREFIXED.fullmatch(word)) else None
 
 
 def reviews_with_cue(tokens: Tokens) -> Mask:

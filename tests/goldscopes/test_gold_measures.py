@@ -4,18 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from negbench.components.base import Scopes
-from negbench.goldscopes.alignment import Alignment, spaced
+from negbench.gold.alignment import Alignment
+from negbench.gold.sentences import GoldSentence, MarkedNegation
 from negbench.goldscopes.measures import counts, measures
-from negbench.goldscopes.sentences import Negation, Sentence
+from negbench.parsing.brackets import detokenise
 from negbench.text.cues import Cues, find_cues
 
 
 def negation(cue, scope, affix=None):
-    return Negation(tuple(cue), frozenset(scope), affix)
+    return MarkedNegation(tuple(cue), frozenset(scope), affix)
 
 
 def sentence(text, *negations):
-    return Sentence(tuple(text.split()), negations)
+    return GoldSentence(tuple(text.split()), negations)
 
 
 def figures(sentences, found):
@@ -24,7 +25,7 @@ def figures(sentences, found):
 
 def test_words_are_joined_as_people_write():
     words = "`` I do n't , '' he 's said -LRB- \" no \" -RRB- ."
-    assert "".join(spaced(words.split())) == '"I don\'t," he\'s said ("no").'
+    assert "".join(detokenise(words.split())) == '"I don\'t," he\'s said ("no").'
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ WORDS = ["a", "naïve", "so-so", "don't", "cannot", ",", "''", "-LRB-", "1,000",
 @given(st.lists(st.lists(st.tuples(st.sampled_from(WORDS), st.booleans())), min_size=1))
 def test_a_detector_that_repeats_gold_scores_one(texts):
     sentences = [
-        Sentence(
+        GoldSentence(
             ("never", "mind", ";", *(word for word, _ in text)),
             (negation([0], [1, *(i for i, (w, on) in enumerate(text, 3) if on)]),),
         )

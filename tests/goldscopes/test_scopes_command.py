@@ -7,9 +7,9 @@ from typer.testing import CliRunner
 from negbench.cli import app
 from negbench.components import registry
 from negbench.errors import NegbenchError
-from negbench.goldscopes.formats.starsem import written
-from negbench.goldscopes.reading import read_gold
-from negbench.goldscopes.sentences import Negation, Sentence
+from negbench.gold.formats import starsem_text
+from negbench.gold.reading import read_gold
+from negbench.gold.sentences import GoldSentence, MarkedNegation
 
 PLUGIN = """
 from negbench.components.base import Scope, Scopes
@@ -42,13 +42,13 @@ def gold(tmp_path_factory):
             nouns.split(), ["not", "hardly"], ["good", "cheap", "new", "safe"]
         )
         sentences = [
-            Sentence(
+            GoldSentence(
                 ("Sadly", ",", "this", noun, "is", cue, adjective, "at", "all", "."),
-                (Negation((5,), frozenset({2, 3, 4})),),
+                (MarkedNegation((5,), frozenset({2, 3, 4})),),
             )
             for noun, cue, adjective in choices
         ]
-        (folder / f"{name}.txt").write_text(written(sentences))
+        (folder / f"{name}.txt").write_text(starsem_text(sentences))
     return folder
 
 
@@ -91,10 +91,10 @@ def test_training_sentences_are_noticed(gold, weights):
 
 def test_leave_one_out_never_sees_the_domain_it_judges(gold, weights, tmp_path):
     other = [
-        Sentence(sentence.words, (Negation((5,), frozenset({6, 7, 8})),))
+        GoldSentence(sentence.words, (MarkedNegation((5,), frozenset({6, 7, 8})),))
         for sentence in read_gold([gold / "garden.txt"])[0].sentences
     ]
-    (tmp_path / "other.txt").write_text(written(other))
+    (tmp_path / "other.txt").write_text(starsem_text(other))
     files, name = (gold / "kitchen.txt", tmp_path / "other.txt"), f"learned:{weights}"
     assert records(*files, "--detector", name)[name, "gold"]["token_f1"] == 0.5
     held_out = records(*files, "--detector", name, "--leave-one-out")[name, "gold"]

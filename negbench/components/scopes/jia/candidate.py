@@ -7,7 +7,7 @@ import numpy as np
 
 from negbench.components.base import Scope
 from negbench.components.batch import Batch
-from negbench.components.scopes.window import next_punctuation
+from negbench.components.scopes.simple import next_punctuation
 from negbench.parsing.parses import Labels, Parses
 from negbench.runtime.arrays import Ints, Keys, Mask
 from negbench.text.characters import PAUSE, word_key
@@ -19,7 +19,7 @@ DEPENDENT_CLAUSES = ("advcl", "ccomp", "xcomp", "relcl", "acl", "pcomp", "csubj"
 
 
 class Dependencies:
-    """A token of a sentence that was not parsed is its own head and has no labels."""
+    """Queries on a batch's dependencies. An unparsed token is its own head and has no labels."""
 
     def __init__(self, parses: Parses) -> None:
         self.own = np.arange(len(parses.heads), dtype=np.int32)
@@ -36,7 +36,7 @@ class Dependencies:
         return found
 
     def nearest(self, wanted: Mask) -> Ints:
-        """Each token itself or its nearest ancestor that is wanted; failing that, its root."""
+        """Return each token if it is wanted, else its nearest wanted ancestor, else its root."""
         above = np.where(wanted, self.own, self.heads)
         moving = np.flatnonzero(above != self.own)
         while len(moving):
@@ -47,7 +47,7 @@ class Dependencies:
 
     @cached_property
     def first_conjunct(self) -> Ints:
-        """A later conjunct plays the role of the first."""
+        """For each token, the first conjunct of its list, whose role it plays; else itself."""
         return self.nearest(~self.relation("conj"))
 
     @cached_property
@@ -64,6 +64,8 @@ JIA_CUES = (
 
 
 class JiaCued(Scope, ABC):
+    """A scope whose cues are Jia et al.'s negation terms."""
+
     def cues(self, batch: Batch) -> Cues:
         return jia_cues(batch)
 
@@ -82,7 +84,7 @@ def among(keys: Keys, words: str) -> Mask:
 
 
 def candidate_ends(batch: Batch, cues: Cues) -> Ints:
-    """Where the least common ancestor of each cue and the word after it ends, less final marks.
+    """Return the end of the smallest phrase over each cue and the next word, less final marks.
 
     A cue that no word follows ("No, thanks") has an empty candidate scope.
     """

@@ -7,7 +7,7 @@ import numpy as np
 from negbench.components.base import Scope, Scopes
 from negbench.components.batch import Batch
 from negbench.components.scopes.jia.candidate import JIA_CUES, JiaCued, candidate_ends
-from negbench.components.scopes.window import Window, after_words
+from negbench.components.scopes.simple import Window, after_words
 from negbench.runtime.arrays import Ints
 from negbench.text.cues import HII_CUES, Cues, find_cues
 
@@ -71,7 +71,7 @@ class ClosestSentimentTerm(JiaCued):
 
 
 def _term_spans(batch: Batch) -> tuple[Ints, Ints]:
-    """The sentiment terms, between two that lie outside the batch."""
+    """Return the sentiment terms' spans, with a sentinel outside the batch at each end."""
     terms = batch.terms()
     starts, ends = batch.resources.lexicon.spans(terms.take(np.flatnonzero(terms.score)))
     # Entries of a learned lexicon overlap: each keeps the tokens that no earlier one has.
@@ -92,7 +92,7 @@ class CandidateScope(JiaCued):
 
 @dataclass(frozen=True)
 class NegEx(Scope):
-    """SCNegEx: every negator, "eliminate" and "lack" among them, flips the rest of its sentence."""
+    """SCNegEx: every negator, "lack" among them, flips its sentence on both sides of it."""
 
     def cues(self, batch: Batch) -> Cues:
         return find_cues(batch.tokens, _NEGEX_CUES)

@@ -6,7 +6,6 @@ import numpy as np
 
 from negbench.components.base import Scopes
 from negbench.components.batch import Batch
-from negbench.components.scopes.jia import exceptions as jia_exceptions
 from negbench.components.scopes.jia.candidate import (
     Dependencies,
     JiaCued,
@@ -14,11 +13,14 @@ from negbench.components.scopes.jia.candidate import (
     candidate_ends,
     without_final_marks,
 )
-from negbench.components.scopes.jia.delimiters import (
+from negbench.components.scopes.jia.rules import (
     DELIMITERS,
     FURTHER_DELIMITERS,
     and_or_conjuncts,
     conditional_delimiters,
+    in_restricted_comparative,
+    in_rhetorical_question,
+    in_special_phrase,
 )
 from negbench.parsing.parses import Labels
 from negbench.runtime.arrays import Ints, Mask, ranges
@@ -78,17 +80,17 @@ class Jia(JiaCued):
         )
 
     def _exceptions(self, tokens: Tokens, cues: Cues, syntax: Dependencies) -> Ints:
+        """Return the exception that applies to each cue, or 0."""
         comparative = syntax.tagged("JJR", "RBR")
         situations = [
-            jia_exceptions.in_special_phrase(tokens, cues) & self.special_phrases,
-            jia_exceptions.in_rhetorical_question(tokens, cues) & self.rhetorical_questions,
-            jia_exceptions.in_restricted_comparative(tokens, cues, comparative)
-            & self.restricted_comparatives,
+            in_special_phrase(tokens, cues) & self.special_phrases,
+            in_rhetorical_question(tokens, cues) & self.rhetorical_questions,
+            in_restricted_comparative(tokens, cues, comparative) & self.restricted_comparatives,
         ]
         return np.select(situations, [_SPECIAL, _RHETORICAL, _COMPARATIVE])
 
     def _delimiters(self, tokens: Tokens, syntax: Dependencies) -> tuple[Ints, Mask]:
-        """The rule by which each token delimits, or 0; and which may be a verb's complement."""
+        """Return the rule by which each token delimits, or 0, and which may be complements."""
         rule = np.zeros(len(tokens), dtype=np.int8)
         conditional, complement = conditional_delimiters(tokens, syntax)
         rule[conditional & self.conditional_delimiters] = _CONDITIONAL
@@ -100,7 +102,7 @@ class Jia(JiaCued):
         return rule, complement
 
     def _sentimental_words(self, batch: Batch, syntax: Dependencies) -> tuple[Ints, Ints]:
-        """The rule that each token sets off if it or its verb is negated, and its term's end."""
+        """Return the rule each token sets off if it or its verb is negated, and its term's end."""
         terms = batch.terms()
         start, end = batch.resources.lexicon.spans(terms.take(np.flatnonzero(terms.score)))
         term_end = np.zeros(len(batch.tokens), dtype=np.int32)
@@ -115,7 +117,7 @@ class Jia(JiaCued):
         return rule * (term_end > 0), term_end
 
     def _indirect_objects(self, syntax: Dependencies) -> Ints:
-        """For each token of an indirect object, the verb that has both objects; else -1."""
+        """Return, for each token of an indirect object, the verb with both objects; else -1."""
         indirect = syntax.relation("dative") & self.double_objects
         indirect &= syntax.has_child(syntax.relation("dobj"))[syntax.heads]
         top = syntax.nearest(indirect)
@@ -123,7 +125,7 @@ class Jia(JiaCued):
 
 
 def _negated_words(tokens: Tokens, cues: Cues, syntax: Dependencies) -> Ints:
-    """The word that each cue modifies, or that "without" governs."""
+    """Return the word that each cue modifies, or that "without" governs."""
     word = (cues.end - 1).astype(np.int32)
     governed = np.flatnonzero(syntax.relation("pcomp", "pobj"))
     child = np.full(len(tokens), -1, dtype=np.int32)

@@ -8,12 +8,11 @@ import numpy as np
 
 from negbench.components.base import Scope, Scopes
 from negbench.components.batch import Batch
-from negbench.components.scopes.learned_model.columns import Columns
-from negbench.components.scopes.learned_model.field import marginals
-from negbench.components.scopes.learned_model.hashing import feature_slots, summed
-from negbench.components.scopes.learned_model.rows import Rows
-from negbench.components.scopes.learned_model.templates import ATOMS, EDGE, INSIDE
-from negbench.components.scopes.learned_model.weights import Weights, load_weights
+from negbench.components.scopes.learned.crf import crf_probabilities
+from negbench.components.scopes.learned.linear import feature_slots
+from negbench.components.scopes.learned.scope_features import ATOMS, EDGE, INSIDE, ScopeRows
+from negbench.components.scopes.learned.token_features import TokenFeatures
+from negbench.components.scopes.learned.weights import DetectorWeights, load_weights
 from negbench.runtime.arrays import Floats, Ints, Mask
 from negbench.runtime.files import package_file
 from negbench.text.characters import PAUSE, word_key
@@ -40,14 +39,14 @@ class Learned(Scope):
     def files(self) -> list[Path]:
         return [Path(self.weights).expanduser() if self.weights else package_file(self.shipped)]
 
-    def model(self) -> Weights:
+    def model(self) -> DetectorWeights:
         return load_weights(self.files()[0])
 
     def cues(self, batch: Batch) -> Cues:
         return self.model().cues.words_and_affixes(batch.tokens)
 
     def detect(self, batch: Batch) -> Scopes:
-        """The scopes for sentiment, where two cues over one word cancel.
+        """Return the scopes for sentiment, where two cues over one word cancel.
 
         Affixes negate nothing here, since the score of "unhappy" already holds its negation. And a
         scope ends at a coordinated cue, or "not good and not cheap" would affirm "cheap".
@@ -70,12 +69,12 @@ class Learned(Scope):
     def spans(self, batch: Batch, cues: Cues) -> Scopes:
         if not len(cues.start):
             return Scopes(cues.start, cues.end, cues.end)
-        columns, weights = Columns(batch.tokens, batch.parses, cues), self.model()
-        stems = np.flatnonzero(columns.affixal)
+        features, weights = TokenFeatures(batch.tokens, batch.parses, cues), self.model()
+        stems = np.flatnonzero(features.affixal)
         pieces = [np.array([stems, cues.start[stems], cues.end[stems]])]
         for first in range(0, len(cues.start), _CUES_AT_ONCE):
-            rows = Rows(columns, slice(first, first + _CUES_AT_ONCE))
-            pieces.append(_runs(rows, _chances(rows, weights) > 0.5, first))
+            rows = ScopeRows(features, slice(first, first + _CUES_AT_ONCE))
+            pieces.append(_runs(rows, _probabilities(rows, weights) > 0.5, first))
         found = np.hstack(pieces)
         bare = np.flatnonzero(np.bincount(found[0], minlength=len(cues.start)) == 0)
         cue, start, end = np.hstack([found, [bare, cues.end[bare], cues.end[bare]]])
@@ -91,7 +90,7 @@ class LearnedReviews(Learned):
 
 
 def _coordinated(batch: Batch, cues: Cues) -> Ints:
-    """Each "nor", and each cue after a conjunction or punctuation with at most a verb between."""
+    """Return each "nor", and each cue after a conjunction or mark with at most a verb between."""
     tokens, tags = batch.tokens, batch.parses.tags
     first = tokens.sentence_offsets[tokens.sentence_of[cues.start]]
     before = cues.start - 1
@@ -100,17 +99,16 @@ def _coordinated(batch: Batch, cues: Cues) -> Ints:
     return cues.start[follows | (tokens.keys[cues.start] == word_key("nor"))]
 
 
-def _chances(rows: Rows, weights: Weights) -> Floats:
-    """The mean of two models' chances, which errs less than either."""
+def _probabilities(rows: ScopeRows, weights: DetectorWeights) -> Floats:
+    """Return the mean of the CRF's and the networks' probabilities: it errs less than either."""
     slots = feature_slots(rows, INSIDE + EDGE + ATOMS)
     inside, edge, atoms = np.split(slots, [len(INSIDE), len(INSIDE) + len(EDGE)])
-    word, stop, resume = map(summed, weights.field, (inside, edge, edge))
-    field = marginals(word, stop, resume, rows.chains)[0][0]
-    return (field + weights.network.chances(atoms, rows.chains)) / 2
+    crf = crf_probabilities(weights.crf, inside, edge, rows.chains)
+    return (crf + weights.network.probabilities(atoms, rows.chains)) / 2
 
 
-def _runs(rows: Rows, inside: Mask, first_cue: int) -> Ints:
-    """The cue's number, the start and the end of each unbroken run of words in scope."""
+def _runs(rows: ScopeRows, inside: Mask, first_cue: int) -> Ints:
+    """Return the cue's number, the start and the end of each unbroken run of words in scope."""
     parted = np.ones(len(inside) + 1, dtype=bool)
     parted[1:-1] = inside[1:] != inside[:-1]
     parted[rows.chains] = True

@@ -1,4 +1,4 @@
-"""Scopes that count tokens."""
+"""Scopes that one short rule defines: a window, the next punctuation mark, or tree siblings."""
 
 from dataclasses import dataclass
 
@@ -14,14 +14,14 @@ from negbench.text.tokens import Tokens
 
 
 def next_punctuation(tokens: Tokens, cues: Cues) -> Ints:
-    """The first punctuation mark after each cue, or its sentence's end."""
+    """Return the first punctuation mark after each cue, or its sentence's end."""
     marks = np.append(np.flatnonzero(tokens.kinds >= PAUSE), len(tokens))
     following = marks[np.searchsorted(marks, cues.end)]
     return np.minimum(following, tokens.sentence_end(cues.start))
 
 
 def after_words(tokens: Tokens, cues: Cues, count: int) -> Ints:
-    """One past the `count`th word after each cue, or its sentence's end."""
+    """Return one past the `count`th word after each cue, or its sentence's end."""
     words = np.append(np.flatnonzero(tokens.is_word), len(tokens))
     last = words.take(np.searchsorted(words, cues.end) + count - 1, mode="clip")
     return np.minimum(last + 1, tokens.sentence_end(cues.start))
@@ -55,3 +55,16 @@ class UpToPunctuation(Scope):
 
     def spans(self, batch: Batch, cues: Cues) -> Scopes:
         return Scopes(cues.start, cues.end, next_punctuation(batch.tokens, cues))
+
+
+@dataclass(frozen=True)
+class FollowingSiblings(Scope):
+    """The constituents that follow the cue within the smallest phrase that holds more than it."""
+
+    needs = ("parser",)
+    phrasal = True
+
+    def spans(self, batch: Batch, cues: Cues) -> Scopes:
+        batch.parse(batch.tokens.sentences_with(cues.start))
+        rows = batch.parses.trees.following_siblings(cues.start, cues.end)
+        return Scopes(*np.ascontiguousarray(rows.T))

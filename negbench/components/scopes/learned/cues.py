@@ -3,12 +3,11 @@
 It reads no parse, so only sentences with a cue are ever parsed.
 """
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from negbench.components.scopes.learned_model.hashing import (
+from negbench.components.scopes.learned.linear import (
     feature_slots,
     label_key,
     summed,
@@ -16,11 +15,9 @@ from negbench.components.scopes.learned_model.hashing import (
 )
 from negbench.runtime.arrays import Floats, Ints, Mask
 from negbench.text.characters import word_key
-from negbench.text.cues import HII_CUES, Cues, find_cues
+from negbench.text.cues import HII_CUES, Cues, find_cues, split_affix
 from negbench.text.tokens import Tokens
 
-_PREFIXED = re.compile(r"(un|in|im|ir|il|dis|non)([a-z]{3,})", re.IGNORECASE)
-_SUFFIXED = re.compile(r"([a-z]{3,})(less)(?:ly|ness)?", re.IGNORECASE)
 _STEM_LETTERS = 5
 # Hii's cues get the benefit of the doubt: corpora overlook cues more often than they invent them.
 _LISTED_LOG_ODDS = -1.0
@@ -43,13 +40,6 @@ _AFFIX_TEMPLATES = (
 )
 
 
-def split_affix(word: str) -> tuple[str, str] | None:
-    """The affix and the stem of a word that looks negated: "unhappy", "useless", "uncle"."""
-    if (match := _SUFFIXED.fullmatch(word)) and word.lower() != "unless":
-        return match[2], match[1]
-    return (match[1], match[2]) if (match := _PREFIXED.fullmatch(word)) else None
-
-
 def stem_key(word: str) -> int:
     return label_key(word[:_STEM_LETTERS].lower())
 
@@ -59,7 +49,7 @@ def _listed(tokens: Tokens, cues: Cues) -> Mask:
 
 
 def word_candidates(tokens: Tokens, phrases: tuple[str, ...]) -> tuple[Cues, Ints]:
-    """Every listed phrase, and the slots of its features."""
+    """Return every occurrence of these phrases, and the slots of its features."""
     cues = find_cues(tokens, phrases)
     sentence = tokens.sentence_of[cues.start]
     first, last = tokens.sentence_offsets[sentence], tokens.sentence_offsets[sentence + 1]
@@ -79,20 +69,20 @@ def word_candidates(tokens: Tokens, phrases: tuple[str, ...]) -> tuple[Cues, Int
 
 
 def affix_candidates(tokens: Tokens, stems: Ints) -> tuple[Ints, Ints]:
-    """Every token that looks negated by an affix, and the slots of its features."""
+    """Return every token that looks negated by an affix, and the slots of its features."""
     index, spellings = tokens.spellings
     splits = {i: split for i, word in enumerate(spellings) if (split := split_affix(word.lower()))}
     known = set(stems.tolist())
-    facts: dict[str, list[str]] = {name: [] for t in _AFFIX_TEMPLATES for name in t.split()}
+    values: dict[str, list[str]] = {name: [] for t in _AFFIX_TEMPLATES for name in t.split()}
     for spelling, (affix, stem) in splits.items():
         word = spellings[spelling].lower()
-        facts["word"].append(word)
-        facts["affix"].append(affix)
-        facts["known"].append(str(stem_key(stem) in known))
+        values["word"].append(word)
+        values["affix"].append(affix)
+        values["known"].append(str(stem_key(stem) in known))
         for length in (1, 2, 3, 4):
-            facts[f"first{length}"].append(stem[:length])
-            facts[f"last{length}"].append(word[-length:])
-    atoms = {name: np.array([*map(label_key, v)], np.uint32) for name, v in facts.items()}
+            values[f"first{length}"].append(stem[:length])
+            values[f"last{length}"].append(word[-length:])
+    atoms = {name: np.array([*map(label_key, v)], np.uint32) for name, v in values.items()}
     row_of = np.full(len(spellings), -1)
     row_of[list(splits)] = np.arange(len(splits))
     found = np.flatnonzero(row_of[index] >= 0)
@@ -107,7 +97,7 @@ class CueModel:
     weights: Floats
 
     def words(self, tokens: Tokens) -> Cues:
-        """The cues that are whole words."""
+        """Return the cues that are whole words."""
         candidates, slots = word_candidates(tokens, self.phrases)
         chosen = summed(self.weights, slots) > _LISTED_LOG_ODDS * _listed(tokens, candidates)
         return Cues(candidates.start[chosen], candidates.end[chosen])
@@ -123,7 +113,7 @@ class CueModel:
 
 
 def affixal(tokens: Tokens, cues: Cues) -> Mask:
-    """Which of any cues, gold ones too, are affixes."""
+    """Return which of these cues, predicted or gold, are affixes."""
     _, first, index = np.unique(tokens.keys[cues.start], return_index=True, return_inverse=True)
     words = (tokens.original(start, start + 1) for start in cues.start[first].tolist())
     return np.array([split_affix(word) is not None for word in words], dtype=bool)[index]

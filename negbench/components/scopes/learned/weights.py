@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from negbench.components.scopes.learned_model.cues import CueModel
-from negbench.components.scopes.learned_model.hashing import SLOTS
-from negbench.components.scopes.learned_model.network import WIDTH, Network
+from negbench.components.scopes.learned.cues import CueModel
+from negbench.components.scopes.learned.linear import SLOTS
+from negbench.components.scopes.learned.network import WIDTH, FeedForward
 from negbench.errors import NegbenchError
 from negbench.runtime.arrays import Floats, Ints
 from negbench.runtime.files import atomic_path
@@ -26,22 +26,22 @@ _STEP = 1 / 256
 
 
 def fingerprints(tokens: Tokens) -> Ints:
-    """A digest of each text, or zero for one too short to be told from a chance repeat."""
+    """Return a digest of each text, or zero for one so short that it may recur by chance."""
     words = np.bincount(tokens.review_of[tokens.is_word], minlength=tokens.review_count)
     return (tokens.review_keys >> np.uint64(24)) * (words >= _FEWEST_WORDS)
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
+class DetectorWeights:
     cues: CueModel
-    field: Floats
+    crf: Floats
     """Shaped (3, SLOTS): for a word in scope, a stop and a resumption."""
-    network: Network
+    network: FeedForward
     seen: Ints
     """The `fingerprints` of the negated sentences in training."""
 
     def save(self, path: Path) -> None:
-        values = np.rint(np.append(self.cues.weights, self.field) / _STEP).astype(np.int16)
+        values = np.rint(np.append(self.cues.weights, self.crf) / _STEP).astype(np.int16)
         slots = np.flatnonzero(values)
         with atomic_path(path) as scratch, scratch.open("wb") as stream:
             np.savez_compressed(
@@ -59,7 +59,7 @@ class Weights:
             )
 
 
-def load_weights(path: Path) -> Weights:
+def load_weights(path: Path) -> DetectorWeights:
     try:
         return _decoded(path.read_bytes(), path)
     except OSError as error:
@@ -69,7 +69,7 @@ def load_weights(path: Path) -> Weights:
 
 
 @lru_cache(maxsize=4)
-def _decoded(content: bytes, path: Path) -> Weights:
+def _decoded(content: bytes, path: Path) -> DetectorWeights:
     remedy = "Make one with: negbench scopes GOLD --train FILE"
     try:
         stored = np.lib.npyio.NpzFile(io.BytesIO(content))
@@ -80,7 +80,7 @@ def _decoded(content: bytes, path: Path) -> Weights:
         cues = CueModel(tuple(map(str, stored["phrases"])), stored["stems"], values[:SLOTS])
         vectors = stored["vectors"].reshape(len(stored["known"]) + 1, WIDTH)
         outputs = stored["outputs"].reshape(2, WIDTH)
-        network = Network(stored["known"], vectors, outputs, float(stored["scale"]))
-        return Weights(cues, values[SLOTS:].reshape(3, SLOTS), network, stored["seen"])
+        network = FeedForward(stored["known"], vectors, outputs, float(stored["scale"]))
+        return DetectorWeights(cues, values[SLOTS:].reshape(3, SLOTS), network, stored["seen"])
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, IndexError, TypeError):
         raise NegbenchError(f"{path} is not a file of scope weights. {remedy}") from None

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from negbench.components.batch import Batch, Resources
 from negbench.components.registry import create
-from negbench.components.scopes.learned_model.field import marginals
-from negbench.components.scopes.learned_model.network import WIDTH, Network
-from negbench.components.scopes.learned_model.paths import Paths, extents, walk
-from negbench.components.scopes.learned_model.rows import REACH
+from negbench.components.scopes.learned.crf import marginals
+from negbench.components.scopes.learned.network import WIDTH, FeedForward
+from negbench.components.scopes.learned.scope_features import REACH, TreePaths, find_paths
+from negbench.components.scopes.learned.token_features import subtree_extents
 from negbench.errors import NegbenchError
 from negbench.lexicon.sources import builtin_lexicon
 from negbench.parsing.parser import open_parser
@@ -94,7 +94,7 @@ def test_a_text_is_judged_alike_in_any_batch(batch_of, name, monkeypatch):
         "It won't fit or seal",
     ]
     alone = [negated(name, batch_of(text))[0] for text in texts]
-    monkeypatch.setattr("negbench.components.scopes.learned._CUES_AT_ONCE", 2)
+    monkeypatch.setattr("negbench.components.scopes.learned.scope._CUES_AT_ONCE", 2)
     assert negated(name, batch_of(*texts)) == alone
     assert negated(name, batch_of(*texts[::-1])) == alone[::-1]
     assert any(alone)
@@ -123,15 +123,17 @@ def test_bad_weights_are_refused_at_once(tmp_path, change, message):
 
 
 @given(st.lists(st.tuples(*[st.floats(-6, 6)] * 3), min_size=1, max_size=6))
-def test_the_field_agrees_with_enumeration(rows):
+def test_the_crf_agrees_with_enumeration(rows):
     scores = np.array(rows).T.copy()
     labels = np.array(list(itertools.product([False, True], repeat=len(rows))))
     inner = np.column_stack([np.ones(len(labels), bool), labels[:, :-1]])
     events = np.array([labels, inner & ~labels, labels & ~inner])
     weights = np.exp(np.einsum("epr,er->p", events, scores))
-    chances, log_partition = marginals(*np.tile(scores, 2), np.array([0, 1, 1, 2]) * len(rows))
+    probabilities, log_partition = marginals(
+        *np.tile(scores, 2), np.array([0, 1, 1, 2]) * len(rows)
+    )
     expected = np.einsum("epr,p->er", events, weights / weights.sum())
-    assert chances == pytest.approx(np.tile(expected, 2), abs=1e-9)
+    assert probabilities == pytest.approx(np.tile(expected, 2), abs=1e-9)
     assert log_partition == pytest.approx(2 * np.log(weights.sum()))
 
 
@@ -144,8 +146,8 @@ def test_the_network_agrees_with_plain_arithmetic():
     expected = [1]
     for goes_on, resumes in 1 / (1 + np.exp(-1e-5 * hidden @ outputs.T)):
         expected.append(expected[-1] * goes_on + (1 - expected[-1]) * resumes)
-    network = Network(np.arange(5), vectors, outputs, 1e-5)
-    assert network.chances(slots, np.array([0, 4])) == pytest.approx(expected[1:])
+    network = FeedForward(np.arange(5), vectors, outputs, 1e-5)
+    assert network.probabilities(slots, np.array([0, 4])) == pytest.approx(expected[1:])
 
 
 @given(st.data())
@@ -160,7 +162,7 @@ def test_paths_agree_with_lists_of_ancestors(data):
     join = next(token for token in up if token in down)
     up, down = [-1, *up[: up.index(join)]], [-1, *down[: down.index(join)]]
     ones = np.ones(9, np.uint32)
-    tree = heads, extents(heads)[0], ones, ones
-    path = Paths(*walk(np.array([origin]), np.array([goal]), *tree)[:, 0])
+    tree = heads, subtree_extents(heads)[0], ones, ones
+    path = TreePaths(*find_paths(np.array([origin]), np.array([goal]), *tree)[:, 0])
     assert (path.join, path.via, path.branch) == (join, up[-1], down[-1])
     assert (path.up_steps, path.down_steps) == (len(up) - 1, len(down) - 1)

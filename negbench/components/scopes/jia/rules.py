@@ -1,23 +1,38 @@
-"""The words that cut a candidate scope short, and the conjuncts at which it resumes (section 3.1).
+"""Jia et al.'s delimiters, which cut a scope short, and exceptions, which leave a cue without one.
+
+They are sections 3.1 and 3.3 of the paper. It names the conditional delimiters but only sketches
+their conditions: these are ours.
+
 
 The paper names the conditional delimiters but only sketches their conditions: these are ours.
 """
 
+from functools import cache
+
 import numpy as np
 
 from negbench.components.scopes.jia.candidate import Dependencies, among
-from negbench.runtime.arrays import Mask, offsets_of
-from negbench.text.characters import PAUSE, QUOTE
+from negbench.runtime.arrays import Mask, offsets_of, ranges
+from negbench.text.characters import PAUSE, QUOTE, STOP
+from negbench.text.cues import Cues, find_cues
 from negbench.text.tokens import Tokens
 
 DELIMITERS = "when whenever whether because unless until since hence"
 # The paper gives its list as examples. These are the other words that open a clause of their own.
 FURTHER_DELIMITERS = "but although though whereas while if except however"
 _CONDITIONAL = "so as which who why where for like"
+# The first four are the paper's examples.
+_SPECIAL_PHRASES = (
+    *("not only", "not just", "not to mention", "no wonder", "not merely", "not least"),
+    *("no doubt", "no matter", "without doubt", "without a doubt", "more or less", "no less"),
+)
+# "ca" and "wo" are what text that is already tokenised keeps of "can't" and "won't".
+_MODALS = "can ca could will wo would shall should may might must"
+_COPULAS = ("be", "been", "get", "got", "gotten", "become", "seem", "look", "feel", "sound")
 
 
 def conditional_delimiters(tokens: Tokens, syntax: Dependencies) -> tuple[Mask, Mask]:
-    """Tokens that meet their condition, and those of them that a verb can take as its complement.
+    """Return the tokens that meet their condition, and those that can be a verb's complement.
 
     The scope's walk adds the conditions of place: none delimits straight after the cue, nor one
     of the second kind straight after the negated verb ("does not look like a bargain").
@@ -44,7 +59,7 @@ def conditional_delimiters(tokens: Tokens, syntax: Dependencies) -> tuple[Mask, 
 
 
 def _opens_quotation(tokens: Tokens) -> Mask:
-    """A title or reported speech, as against the scare quotes of: not a "good" buy."""
+    """Find quotes that open a title or speech, unlike the scare quotes of: not a "good" buy."""
     double = (tokens.kinds == QUOTE) & among(tokens.keys, '"')
     at = np.flatnonzero(double[:-1])
     before = offsets_of(double.view(np.int8))
@@ -57,7 +72,7 @@ def _opens_quotation(tokens: Tokens) -> Mask:
 
 
 def and_or_conjuncts(tokens: Tokens, syntax: Dependencies) -> Mask:
-    """Later conjuncts of a list that "and", "or" or "nor" joins, but for those after a "but"."""
+    """Find the later conjuncts that "and", "or" or "nor" joins, except those after a "but"."""
     coordinator = syntax.relation("cc")
     joining = coordinator.copy()
     joining[coordinator] = among(tokens.keys[coordinator], "and or nor &")
@@ -65,3 +80,36 @@ def and_or_conjuncts(tokens: Tokens, syntax: Dependencies) -> Mask:
     joined[syntax.first_conjunct[syntax.heads[joining]]] = True
     contrasted = syntax.has_child(coordinator & ~joining) & ~syntax.has_child(joining)
     return syntax.relation("conj") & joined[syntax.first_conjunct] & ~contrasted[syntax.heads]
+
+
+def in_special_phrase(tokens: Tokens, cues: Cues) -> Mask:
+    return np.isin(cues.start, ranges(*find_cues(tokens, _SPECIAL_PHRASES)))
+
+
+def in_rhetorical_question(tokens: Tokens, cues: Cues) -> Mask:
+    """Return whether each cue is among the first three words of a question."""
+    stops = np.flatnonzero(tokens.kinds == STOP)
+    questions = tokens.sentences_with(stops[tokens.data[tokens.starts[stops]] == ord("?")])
+    sentence = tokens.sentence_of[cues.start]
+    words_before = offsets_of(tokens.is_word.view(np.int8))
+    place = words_before[cues.start] - words_before[tokens.sentence_offsets[sentence]]
+    return questions[sentence] & (place < 3)
+
+
+@cache
+def _links() -> tuple[str, ...]:
+    return tuple(
+        f"{perfect}{copula}{degree}"
+        for perfect in ("", "have ", "'ve ")
+        for copula in _COPULAS
+        for degree in ("", " any", " much")
+    )
+
+
+def in_restricted_comparative(tokens: Tokens, cues: Cues, comparative: Mask) -> Mask:
+    """Find cues between a modal and a copula with a comparative: "could not be any better"."""
+    links = find_cues(tokens, _links())
+    compares = comparative.take(links.end, mode="clip")
+    compares &= links.end < tokens.sentence_end(links.start)
+    after_modal = among(tokens.keys[cues.start - 1], _MODALS) & (cues.start > 0)
+    return after_modal & np.isin(cues.end, links.start[compares])

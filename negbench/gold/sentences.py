@@ -7,14 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_ESCAPES = {
-    **{"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")"},
-    **{"-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
-}
+from negbench.parsing.brackets import unescaped
+
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 
 
-class Negation(NamedTuple):
+class MarkedNegation(NamedTuple):
     cue: tuple[int, ...]
     """Indices of words, in order. Empty in a format that records scopes alone."""
     scope: frozenset[int]
@@ -24,25 +22,20 @@ class Negation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sentence:
+class GoldSentence:
     words: tuple[str, ...]
-    negations: tuple[Negation, ...]
+    negations: tuple[MarkedNegation, ...]
     columns: tuple[str, ...] = ()
     """From a *SEM file, the first seven columns of each line. They are only ever written back."""
 
     def scored(self, scope: Iterable[int]) -> frozenset[int]:
-        """The scope without its punctuation."""
+        """Return the scope without its punctuation."""
         words = ((i, html.unescape(unescaped(self.words[i]))) for i in scope)
         return frozenset(i for i, word in words if _ALPHANUMERIC.search(word))
 
 
-def unescaped(word: str) -> str:
-    """A word as it was written, from the Penn Treebank's spelling of quotes and brackets."""
-    return _ESCAPES.get(word, word)
-
-
-def hard_cases(sentences: Iterable[Sentence]) -> Counter[str]:
-    """How many negations are more than one word with one run of words as its scope."""
+def hard_cases(sentences: Iterable[GoldSentence]) -> Counter[str]:
+    """Count, by kind, the negations that are more than one word with one unbroken scope."""
     counts: Counter[str] = Counter()
     for sentence in sentences:
         for cue, scope, affix in sentence.negations:

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 from negbench.components.batch import Batch, Resources
-from negbench.components.scopes.tree import FollowingSiblings, following_siblings
+from negbench.components.scopes.simple import FollowingSiblings
 from negbench.parsing.brackets import parse_brackets
 from negbench.parsing.parser import open_parser
-from negbench.text.cues import Cues
 from negbench.text.tokens import tokenise
 
 
@@ -22,10 +21,9 @@ from negbench.text.tokens import tokenise
 )
 def test_each_following_sibling_is_a_row(tree, cue, siblings):
     bank = parse_brackets(tree)
-    scopes = following_siblings(bank.trees, Cues(*np.array([cue]).T))
-    rows = zip(scopes.start, scopes.end, strict=True)
-    assert [" ".join(bank.words[start:end]) for start, end in rows] == siblings
-    assert set(scopes.cue) == {cue[0]}
+    rows = bank.trees.following_siblings(*np.array([cue]).T)
+    assert [" ".join(bank.words[start:end]) for _, start, end in rows] == siblings
+    assert set(rows[:, 0]) == {cue[0]}
 
 
 @pytest.mark.parametrize(
@@ -36,7 +34,7 @@ def test_each_following_sibling_is_a_row(tree, cue, siblings):
         ("It is lovely.", []),
     ],
 )
-def test_scopes_of_parsed_text(text, siblings, cache):
+def test_scopes_of_parsed_text(text, siblings):
     tokens = tokenise([text])
     scopes = FollowingSiblings().detect(Batch(tokens, Resources(None, parser=open_parser())))
     assert list(map(tokens.original, scopes.start, scopes.end)) == siblings

@@ -1,12 +1,12 @@
-"""What the scope model knows about each token, whichever cue it is judged for."""
+"""The scope model's features of each token that do not depend on the cue."""
 
 import numpy as np
 
-from negbench.components.scopes.learned_model.cues import affixal
-from negbench.components.scopes.learned_model.hashing import label_key, word_atoms
-from negbench.components.scopes.learned_model.paths import extents
+from negbench.components.scopes.learned.cues import affixal
+from negbench.components.scopes.learned.linear import label_key, word_atoms
 from negbench.parsing.parses import Labels, Parses
 from negbench.runtime.arrays import Ints, Mask, offsets_of, ranges
+from negbench.runtime.kernels import kernel
 from negbench.text.characters import NUMBER, PAUSE, QUOTE, word_key
 from negbench.text.cues import Cues
 from negbench.text.tokens import Tokens
@@ -28,12 +28,25 @@ def _label_atoms(labels: Labels, letters: int | None = None) -> Ints:
 
 
 def _latest(chosen: Mask) -> Ints:
-    """For each token, the last chosen one before it, or -1."""
+    """Return, for each token, the last chosen one before it, or -1."""
     return np.maximum.accumulate(np.append(-1, np.where(chosen, np.arange(len(chosen)), -1)))[:-1]
 
 
-class Columns:
-    """The tokens of the sentences with cues, numbered afresh.
+@kernel
+def subtree_extents(heads: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return each token's depth, and the first and last token of its subtree."""
+    depths, left, right = np.zeros_like(heads), np.arange(len(heads)), np.arange(len(heads))
+    for token in range(len(heads)):
+        node = token
+        while heads[node] != node:
+            node = heads[node]
+            depths[token] += 1
+            left[node], right[node] = min(left[node], token), max(right[node], token)
+    return depths, left, right
+
+
+class TokenFeatures:
+    """Features of the tokens in the sentences with cues, which are numbered afresh.
 
     Each of `attributes` has one more row, -1, for "no token". `totals` are running counts.
     """
@@ -55,7 +68,7 @@ class Columns:
 
         heads = parses.heads[at]
         self.heads = np.arange(len(at)) + np.where(heads < 0, 0, heads - at)
-        self.depths, self._left, self._right = extents(self.heads)
+        self.depths, self._left, self._right = subtree_extents(self.heads)
         bit_of = {name: 1 << bit for bit, name in enumerate(_CLAUSAL.split())}
         bits = [bit_of.get(name, 0) for name in (*self._relations.names, "")]
         self.clausal = np.array(bits, dtype=np.uint32)[self._relations.codes]
@@ -125,13 +138,13 @@ class Columns:
     def _stretches(self, name: str, begins: Mask, lexical: Ints, gap: Ints) -> dict[str, Ints]:
         starts, stretch = np.flatnonzero(begins), np.cumsum(begins) - 1
         shape = self._finite + 2 * self._subjects + 4 * self._tagged("VB VBG VBN")
-        facts = {
+        described = {
             "opener": lexical[starts],
             "gap": gap[starts],
             "shape": np.bitwise_or.reduceat(shape, starts),
             "size": bucket(np.add.reduceat(self._kinds <= NUMBER, starts)),
         }
-        return {f"{name}_{fact}": values[stretch] for fact, values in facts.items()}
+        return {f"{name}_{attribute}": values[stretch] for attribute, values in described.items()}
 
     def _counted(self) -> dict[str, np.ndarray]:
         comma = self._spelled(",")

@@ -1,4 +1,4 @@
-"""From the paths that a user names to gold corpora, one for each format."""
+"""Read the files and folders that a user names as gold corpora."""
 
 import logging
 import os
@@ -8,33 +8,33 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from negbench.errors import NegbenchError
-from negbench.goldscopes.formats import negtool, sfu, starsem, trees
-from negbench.goldscopes.sentences import Sentence
+from negbench.gold.formats import read_negtool, read_sfu, read_starsem, read_trees
+from negbench.gold.sentences import GoldSentence
 from negbench.io.tables import read_text
 
 log = logging.getLogger(__name__)
 
 # Each format's name, how its text begins, and its reader.
-_FORMATS: dict[str, tuple[str, Callable[[Path, str], Iterator[Sentence]]]] = {
-    "SFU": (r"(?s)<.*<SENTENCE", sfu.read),
-    "trees": (r"\(\s*[^\s()]*\s*\(", trees.read),
-    "Negtool": (r'\{.*"tokenized_sent"', negtool.read),
-    "*SEM": (r"\S+[ \t]+\d+[ \t]+\d+([ \t]+\S+){4}", starsem.read),
+_FORMATS: dict[str, tuple[str, Callable[[Path, str], Iterator[GoldSentence]]]] = {
+    "SFU": (r"(?s)<.*<SENTENCE", read_sfu),
+    "trees": (r"\(\s*[^\s()]*\s*\(", read_trees),
+    "Negtool": (r'\{.*"tokenized_sent"', read_negtool),
+    "*SEM": (r"\S+[ \t]+\d+[ \t]+\d+([ \t]+\S+){4}", read_starsem),
 }
 _EXPECTED = "*SEM CD-SCO, SFU Review XML, bracketed trees or Negtool's output"
 
 
 @dataclass
-class Corpus:
+class GoldCorpus:
     format: str
-    sentences: list[Sentence] = field(default_factory=list)
+    sentences: list[GoldSentence] = field(default_factory=list)
     domains: list[str] = field(default_factory=list)
     """For each sentence, its file or, in SFU, its file's folder."""
 
 
-def read_gold(paths: Sequence[Path]) -> list[Corpus]:
-    """Formats follow different conventions, so they are never pooled."""
-    corpora: dict[str, Corpus] = {}
+def read_gold(paths: Sequence[Path]) -> list[GoldCorpus]:
+    """Return a corpus for each format found: their conventions differ, so they are not pooled."""
+    corpora: dict[str, GoldCorpus] = {}
     done, skipped = set(), []
     for path, named in _files(paths):
         if path.resolve() in done:
@@ -47,7 +47,7 @@ def read_gold(paths: Sequence[Path]) -> list[Corpus]:
         if name is None:
             skipped.append(str(path))
             continue
-        corpus = corpora.setdefault(name, Corpus(name))
+        corpus = corpora.setdefault(name, GoldCorpus(name))
         sentences = list(_FORMATS[name][1](path, text))
         corpus.sentences += sentences
         domain = path.parent.resolve() / ("" if name == "SFU" else path.name)
@@ -60,7 +60,7 @@ def read_gold(paths: Sequence[Path]) -> list[Corpus]:
     return [_with_short_domains(corpus) for corpus in corpora.values() if corpus.sentences]
 
 
-def _with_short_domains(corpus: Corpus) -> Corpus:
+def _with_short_domains(corpus: GoldCorpus) -> GoldCorpus:
     domains = set(corpus.domains)
     root = os.path.commonpath([Path(domain).parent for domain in domains])
     short = {domain: Path(domain).relative_to(root).as_posix() for domain in domains}
@@ -68,7 +68,7 @@ def _with_short_domains(corpus: Corpus) -> Corpus:
 
 
 def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether it was named rather than found in a folder."""
+    """Yield each file, and whether it was named rather than found in a folder."""
     for path in paths:
         if not path.exists():
             raise NegbenchError(f"{path} does not exist. Give a file or folder of gold scopes.")

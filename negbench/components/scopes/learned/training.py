@@ -1,26 +1,24 @@
-"""From gold sentences to the labelled rows of the cue and scope models, and to their weights."""
+"""Train the cue and scope models on gold sentences."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from negbench.components.scopes.learned_model.columns import Columns
-from negbench.components.scopes.learned_model.cues import (
+from negbench.components.scopes.learned.cues import (
     CueModel,
     affix_candidates,
     stem_key,
     word_candidates,
 )
-from negbench.components.scopes.learned_model.hashing import feature_slots
-from negbench.components.scopes.learned_model.rows import Rows
-from negbench.components.scopes.learned_model.templates import ATOMS, EDGE, INSIDE
-from negbench.components.scopes.learned_model.weights import Weights, fingerprints
+from negbench.components.scopes.learned.linear import feature_slots, fit_crf, fit_logistic
+from negbench.components.scopes.learned.network import fit_network
+from negbench.components.scopes.learned.scope_features import ATOMS, EDGE, INSIDE, ScopeRows
+from negbench.components.scopes.learned.token_features import TokenFeatures
+from negbench.components.scopes.learned.weights import DetectorWeights, fingerprints
 from negbench.errors import NegbenchError
-from negbench.goldscopes.alignment import Alignment, contracted
-from negbench.goldscopes.sentences import Sentence
-from negbench.goldscopes.training.linear import fit_field, fit_logistic
-from negbench.goldscopes.training.network import fit_network
+from negbench.gold.alignment import Alignment, contracted
+from negbench.gold.sentences import GoldSentence
 from negbench.parsing.parses import Parser
 from negbench.runtime.arrays import Mask
 from negbench.text.cues import HII_CUES
@@ -30,26 +28,26 @@ _WORD_PENALTY = 1.0
 _AFFIX_PENALTY = 0.1
 
 
-def train(sentences: Sequence[Sentence], parser: Parser) -> Weights:
+def train(sentences: Sequence[GoldSentence], parser: Parser) -> DetectorWeights:
     alignment = Alignment(sentences)
     if not any(negation.scope for _, _, negation in alignment.gold.values()):
         raise NegbenchError("To train, give gold sentences that mark both cues and scopes.")
-    rows, inside = labelled_rows(alignment, parser)
+    rows, inside = _labelled_rows(alignment, parser)
     inner = np.append(True, inside)
     inner[rows.chains] = True
     words, edges, atoms = (feature_slots(rows, templates) for templates in (INSIDE, EDGE, ATOMS))
     negated = alignment.tokens.review_of[alignment.gold_cues.start]
     seen = np.unique(fingerprints(alignment.tokens)[negated])
-    return Weights(
+    return DetectorWeights(
         _cue_model(alignment),
-        fit_field(words, edges, inside, inner[:-1], rows.chains),
+        fit_crf(words, edges, inside, inner[:-1], rows.chains),
         fit_network(atoms, inside, inner[:-1]),
         seen[seen > 0],
     )
 
 
 def _phrases(alignment: Alignment) -> tuple[str, ...]:
-    """Hii's cues and the corpus's. One must be a cue in half the places where it stands."""
+    """Return Hii's cues, and the corpus's that are marked in at least half of their uses."""
     tokens = alignment.tokens
     spans = [(s, end) for s, (end, _, negation) in alignment.gold.items() if not negation.affix]
     uses = Counter(tuple(tokens.keys[start:end].tolist()) for start, end in spans)
@@ -79,10 +77,11 @@ def _cue_model(alignment: Alignment) -> CueModel:
     return CueModel(phrases, stems, weights)
 
 
-def labelled_rows(alignment: Alignment, parser: Parser) -> tuple[Rows, Mask]:
+def _labelled_rows(alignment: Alignment, parser: Parser) -> tuple[ScopeRows, Mask]:
+    """Return the rows around the gold cues, and whether each is in its cue's scope."""
     tokens, cues = alignment.tokens, alignment.gold_cues
     parses = parser.parse(tokens, tokens.sentences_with(cues.start))
-    rows = Rows(Columns(tokens, parses, cues), slice(None))
+    rows = ScopeRows(TokenFeatures(tokens, parses, cues), slice(None))
     inside = [
         number * len(tokens) + token
         for number, (_, sentence, negation) in enumerate(alignment.gold.values())

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.goldscopes.formats.starsem import written
-from negbench.goldscopes.reading import read_gold
-from negbench.goldscopes.sentences import Negation, hard_cases
+from negbench.gold.formats import starsem_text
+from negbench.gold.reading import read_gold
+from negbench.gold.sentences import MarkedNegation, hard_cases
 
 STARSEM = """\
 story 0 0 It it PRP * _ It _ _ It _
@@ -43,8 +43,8 @@ def read(tmp_path, text, encoding="utf-8"):
 def test_starsem_keeps_affixes_and_gaps(tmp_path):
     negated, plain = read(tmp_path, STARSEM)
     assert negated.negations == (
-        Negation((2, 4), frozenset({0, 1, 3, 5})),
-        Negation((5,), frozenset({0, 1, 5}), ("un", "safe")),
+        MarkedNegation((2, 4), frozenset({0, 1, 3, 5})),
+        MarkedNegation((5,), frozenset({0, 1, 5}), ("un", "safe")),
     )
     assert (plain.words, plain.negations) == (("Café",), ())
     assert hard_cases([negated]) == dict.fromkeys(
@@ -58,31 +58,34 @@ def test_starsem_does_not_depend_on_its_spacing(tmp_path, change):
 
 
 def test_starsem_is_written_back_unchanged(tmp_path):
-    assert written(read(tmp_path, STARSEM)) == STARSEM
+    assert starsem_text(read(tmp_path, STARSEM)) == STARSEM
 
 
 def test_sfu_follows_references_and_ignores_speculation(tmp_path):
     first, second = read(tmp_path, SFU)
-    assert first.negations == (Negation((2,), frozenset({3, 6})),)
-    assert (second.words, second.negations) == (("Do", "n't"), (Negation((0, 1), frozenset()),))
+    assert first.negations == (MarkedNegation((2,), frozenset({3, 6})),)
+    assert (second.words, second.negations) == (
+        ("Do", "n't"),
+        (MarkedNegation((0, 1), frozenset()),),
+    )
 
 
 def test_trees_give_the_following_siblings(tmp_path):
     assert [sentence.negations for sentence in read(tmp_path, TREES)] == [
         (),
-        (Negation((1,), frozenset({2, 3})),),
-        (Negation((1,), frozenset({2})),),
+        (MarkedNegation((1,), frozenset({2, 3})),),
+        (MarkedNegation((1,), frozenset({2})),),
     ]
 
 
 def test_negtool_has_scopes_without_cues(tmp_path):
-    assert read(tmp_path, NEGTOOL)[0].negations == (Negation((), frozenset({0, 2})),)
+    assert read(tmp_path, NEGTOOL)[0].negations == (MarkedNegation((), frozenset({0, 2})),)
 
 
 @pytest.mark.parametrize("text", [SFU, TREES])
 def test_other_formats_survive_being_written_as_starsem(tmp_path, text):
     sentences = read(tmp_path, text)
-    again = read(tmp_path, written(sentences))
+    again = read(tmp_path, starsem_text(sentences))
     assert [(s.words, s.negations) for s in again] == [(s.words, s.negations) for s in sentences]
 
 

@@ -1,0 +1,1 @@
+"""The trained cue and scope detector: its features, models, weights and training."""

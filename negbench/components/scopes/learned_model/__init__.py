@@ -1,1 +1,0 @@
-"""The features, models and weights of the learned detectors."""

@@ -1,0 +1,1 @@
+"""Corpora whose negation cues and scopes people have marked."""

@@ -1,1 +1,0 @@
-"""Fitting a learned detector to gold sentences."""
