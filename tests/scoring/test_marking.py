@@ -23,7 +23,7 @@ def marks(texts, scope="clause"):
 @pytest.mark.parametrize(
     "marked",
     [
-        "I do not like_NEG it_NEG.",
+        "It is not very_NEG good_NEG.",
         "Café: it isn’t John's_NEG fault_NEG, but mine",
         "Not only cheap but good.",
         "",
