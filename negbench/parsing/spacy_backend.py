@@ -76,7 +76,7 @@ class _Pipeline:
 
         nlp = self._nlp
         docs = [
-            Doc(nlp.vocab, words, spaces, sent_starts=[True] + [False] * (len(words) - 1))
+            Doc(nlp.vocab, words, spaces, sent_starts=[at == 0 for at in range(len(words))])
             for words, spaces in sentences
         ]
         # The number of threads would change the rounding, and with it the odd parse.

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from negbench.components.scopes.learned.crf import fit_crf
 from negbench.components.scopes.learned.cues import (
     CueModel,
     affix_candidates,
     stem_key,
     word_candidates,
 )
-from negbench.components.scopes.learned.linear import feature_slots, fit_crf, fit_logistic
+from negbench.components.scopes.learned.linear import feature_slots, fit_logistic
 from negbench.components.scopes.learned.network import fit_network
 from negbench.components.scopes.learned.scope_features import ATOMS, EDGE, INSIDE, ScopeRows
 from negbench.components.scopes.learned.token_features import TokenFeatures
