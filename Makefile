@@ -66,7 +66,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	$(BIN)/python -m compileall -q negbench
-	$(BIN)/python -c 'from negbench.parsing.models import spacy_model; spacy_model()'
+	@$(BIN)/python -c 'from negbench.parsing.models import spacy_model; spacy_model()' 2>/dev/null \
+		|| echo 'The parser model could not be fetched from conda-forge. Tests that need it will skip.'
 	touch $@
 
 $(TORCH_INSTALLED): pyproject.toml constraints.txt

@@ -1,13 +1,17 @@
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
+
+from negbench.parsing import models
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
 DATA = Path(os.environ.get("NEGBENCH_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+NO_MODEL = f"Cannot fetch the parser model {models.DEFAULT_MODEL}"
 
 
 @pytest.fixture(scope="session")
@@ -23,3 +27,29 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NEGBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def skip_without_the_parser_model():
+    """Where conda-forge cannot be reached, a test skips as soon as it needs the model."""
+    download, failures = models._download_spacy, []
+
+    def download_or_skip(name, folder):
+        if not failures:
+            try:
+                return download(name, folder)
+            except Exception as error:
+                failures.append(error)
+        pytest.skip(f"{NO_MODEL}: {failures[0]}")
+
+    with mock.patch.object(models, "_download_spacy", download_or_skip):
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """The same for a test whose child process could not fetch it."""
+    report = yield
+    if report.failed and NO_MODEL in report.longreprtext + report.capstderr:
+        report.outcome, report.longrepr = "skipped", (str(item.path), item.location[1], NO_MODEL)
+    return report

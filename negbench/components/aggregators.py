@@ -24,6 +24,7 @@ class Flat(Aggregator):
 
 @kernel
 def flat_shares(term_tokens: Ints, sentence_offsets: Ints, review_sentences: Ints) -> Floats:
+    """Return each term's weight in its review's mean of sentence means."""
     shares = np.empty(len(term_tokens))
     term = 0
     for review in range(len(review_sentences) - 1):
@@ -64,6 +65,7 @@ def _terms_per_sentence(batch: Batch, terms: Terms) -> Ints:
 
 
 def _shares(batch: Batch, terms: Terms) -> Floats:
+    """Return each term's weight in its review's score under `Structure`."""
     tokens = batch.tokens
     shares = flat_shares(terms.token, tokens.sentence_offsets, tokens.review_sentences)
     per_sentence = _terms_per_sentence(batch, terms)
@@ -78,6 +80,7 @@ def _shares(batch: Batch, terms: Terms) -> Floats:
 
 @kernel
 def _tree_shares(term_nodes: Ints, parent: Ints) -> Floats:
+    """Return each term's weight in its tree, where each node's is split among its children."""
     children = np.zeros(len(parent), np.int32)
     for node in term_nodes:
         children[node] += 1
@@ -99,7 +102,7 @@ _VALUES = np.array([0.0, 1.0, -1.0, 0.0])
 
 
 def polarities(groups: Ints, scores: Floats, group_count: int) -> Ints:
-    """Positive or negative where a group's scores agree, mixed where not, neutral without any."""
+    """Return each group's polarity: mixed where its scores disagree, neutral without any."""
     found = np.zeros(group_count, dtype=np.int8)
     found[groups[scores > 0]] = POSITIVE
     found[groups[scores < 0]] |= NEGATIVE

@@ -7,7 +7,7 @@ its help, and one method works on the arrays of a whole batch.
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -41,11 +41,11 @@ class Component:
     """Any of "parser", "equations" and "antonyms": see `Resources`."""
 
     def files(self) -> list[Path]:
-        """The files that it reads, whose digests go into a run's manifest."""
+        """Return the files that it reads, whose digests go into a run's manifest."""
         return []
 
     def sentences_to_parse(self, batch: Batch) -> Mask:
-        """With "parser" in `needs`: the only sentences whose parses may affect the answer."""
+        """With "parser" in `needs`, return the sentences whose parses may affect the answer."""
         return np.ones(batch.tokens.sentence_count, dtype=bool)
 
 
@@ -53,19 +53,37 @@ class Scope(Component, ABC):
     kind = "scope"
     phrasal: ClassVar[bool] = False
     """Whether each row is a constituent, which `structure` resolves as a whole."""
+    confined_to: ClassVar[Literal["review", "sentence", "rest of sentence"]] = "review"
+    """Where a cue's scope can lie. A batch for scores alone skips cues with no term there."""
 
     def cues(self, batch: Batch) -> Cues:
+        """Return the cues that this detector finds."""
         return find_cues(batch.tokens)
+
+    def negating_cues(self, batch: Batch) -> Cues:
+        """Return those of its cues that change a word's sentiment."""
+        return self.cues(batch)
 
     @abstractmethod
     def spans(self, batch: Batch, cues: Cues) -> Scopes:
-        """The scopes of any cues: this detector's own, or those of a gold corpus."""
+        """Return the scopes of any cues: this detector's own, or those of a gold corpus."""
 
     def detect(self, batch: Batch) -> Scopes:
-        return self.spans(batch, self.cues(batch))
+        """Return the scopes that a model resolves."""
+        return self.spans(batch, self._cues_to_resolve(batch))
 
     def sentences_to_parse(self, batch: Batch) -> Mask:
-        return batch.tokens.sentences_with(self.cues(batch).start)
+        return batch.tokens.sentences_with(self._cues_to_resolve(batch).start)
+
+    def _cues_to_resolve(self, batch: Batch) -> Cues:
+        cues, tokens = self.negating_cues(batch), batch.tokens
+        if not batch.scores_only or self.confined_to == "review":
+            return cues
+        sentence = tokens.sentence_of[cues.start]
+        start = tokens.sentence_offsets[sentence] if self.confined_to == "sentence" else cues.end
+        end = tokens.sentence_offsets[sentence + 1]
+        first, last = np.searchsorted(batch.terms().token, [start, end])
+        return Cues(cues.start[first < last], cues.end[first < last])
 
 
 class Resolver(Component, ABC):
@@ -79,10 +97,10 @@ class Resolver(Component, ABC):
 
     @abstractmethod
     def resolve(self, batch: Batch, terms: Terms) -> Floats:
-        """The score of each of these terms under negation."""
+        """Return the score of each of these terms under negation."""
 
     def rules(self, batch: Batch, terms: Terms) -> Labels | None:
-        """For `explain`, when terms are resolved in more than one way: the way each one was."""
+        """Return, for `explain`, how each term was resolved, if there is more than one way."""
         return None
 
 
@@ -93,8 +111,8 @@ class Aggregator(Component, ABC):
 
     @abstractmethod
     def parts(self, batch: Batch, terms: Terms) -> Floats:
-        """Each term's part of its review's score, which is the sum of them."""
+        """Return each term's part of its review's score, which is the sum of them."""
 
     def split(self, batch: Batch, terms: Terms) -> tuple[Floats, Floats | None]:
-        """The parts, and for an aggregator that has one, each review's baseline part."""
+        """Return the parts, and for an aggregator that has one, each review's baseline part."""
         return self.parts(batch, terms), None

@@ -42,17 +42,30 @@ class Batch:
         self.resources = resources
         self._parses = parses
         self._computed: dict[Hashable, Any] = {}
+        self.scores_only = False
+        """Whether a scope that can hold no term may go undetected."""
+
+    @classmethod
+    def for_scores(
+        cls, tokens: Tokens, resources: Resources, components: Iterable["Component"]
+    ) -> "Batch":
+        """Return a batch that parses only what can change these components' scores."""
+        batch = cls(tokens, resources)
+        # Where cues are terms too, every cue counts.
+        batch.scores_only = not any(getattr(c, "reads_cues", False) for c in components)
+        return batch
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """Work that several models share."""
+        """Return `compute()`, calling it only the first time that this key is asked for."""
         if (value := self._computed.get(key)) is None:
             value = self._computed[key] = compute()
         return value
 
     def reseeded(self, step: int) -> "Batch":
-        """The same batch and shared work, under the seed `step` further on."""
+        """Return the same batch and shared work, under the seed `step` further on."""
         resources = replace(self.resources, seed=self.resources.seed + step)
         other = Batch(self.tokens, resources, self._parses)
+        other.scores_only = self.scores_only
         other._computed = self._computed
         return other
 
@@ -60,8 +73,8 @@ class Batch:
         return self.once("terms", lambda: self.resources.lexicon.find(self.tokens))
 
     def terms_with_cues(self, scopes: "Scopes") -> Terms:
-        """Cues and the phrases that hold them too. No phrase runs out of a scope, since it would
-        carry the affirmative sense of a negated word."""
+        """Return the terms, with cues and the phrases that hold them. No phrase runs out of a
+        scope, since it would carry the affirmative sense of a negated word."""
         breaks = scopes.end[scopes.end > scopes.start]
         return self.resources.lexicon.find(self.tokens, breaks, with_cues=True)
 
@@ -72,6 +85,7 @@ class Batch:
             self.parse(np.logical_or.reduce(masks))
 
     def parse(self, wanted: Mask) -> None:
+        """Make sure that these sentences are among `parses`."""
         if self._parses is not None:
             if not (wanted & ~self._parses.parsed).any():
                 return

@@ -39,13 +39,15 @@ def run_grid(
 ) -> list[Predictions]:
     """With `calibration`, each model's cut-offs are fitted on it."""
     groups = [*sets.values(), *([calibration] if calibration else [])]
-    batch = Batch(tokenise(pa.concat_arrays([group.text for group in groups])), resources)
+    components = [component for model in models for component in model.components]
+    tokens = tokenise(pa.concat_arrays([group.text for group in groups]))
+    batch = Batch.for_scores(tokens, resources, components)
     bounds = offsets_of(np.array([len(group) for group in groups]))
     slices = dict(zip(sets, map(slice, bounds, bounds[1:]), strict=False))
     keys = batch.tokens.review_keys
     test_keys = np.unique(keys[: bounds[len(sets)]])
     _refuse_overlap(test_keys, resources.lexicon.fitted_on)
-    batch.parse_for(component for model in models for component in model.components)
+    batch.parse_for(components)
 
     def row(name: ModelName, runs: list[Floats], cutoffs: tuple[float, float]) -> ModelScores:
         if calibration and len(runs[0]) == bounds[-1]:

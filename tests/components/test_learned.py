@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from negbench.components.scopes.learned.crf import marginals
 from negbench.components.scopes.learned.network import WIDTH, FeedForward
 from negbench.components.scopes.learned.scope_features import REACH, TreePaths, find_paths
 from negbench.components.scopes.learned.token_features import subtree_extents
+from negbench.components.scopes.learned.weights import load_weights
 from negbench.errors import NegbenchError
 from negbench.lexicon.sources import builtin_lexicon
 from negbench.parsing.parser import open_parser
@@ -18,6 +20,7 @@ from negbench.runtime.files import package_file
 from negbench.scoring.model import negated_rows
 from negbench.text.tokens import tokenise
 
+STORED = Path(__file__).parents[1] / "stored" / "format-1" / "detector.npz"
 BOTH = pytest.mark.parametrize("name", ["learned", "learned-reviews"])
 
 
@@ -41,6 +44,25 @@ def test_each_model_follows_its_corpus(batch_of):
     text = "The kettle does not pour well, but I love the colour."
     assert negated("learned", batch_of(text)) == ["The kettle does pour well"]
     assert negated("learned-reviews", batch_of(text)) == ["pour well"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("The kettle does not pour well, but I love the colour.", "pour well"),
+        ("Nothing about it is useless.", "about it is useless"),
+    ],
+)
+def test_a_detector_stored_in_format_1_finds_the_scopes_it_did_then(batch_of, text, words):
+    assert negated(f"learned:{STORED}", batch_of(text)) == [words]
+
+
+def test_a_detector_stored_in_format_1_opens_whole(tmp_path):
+    load_weights(STORED).save(tmp_path / "again.npz")
+    with np.load(STORED) as before, np.load(tmp_path / "again.npz") as after:
+        assert sorted(before) == sorted(after)
+        for name in before:
+            np.testing.assert_array_equal(before[name], after[name])
 
 
 def test_an_affix_is_a_cue_but_flips_nothing(batch_of):

@@ -2,14 +2,12 @@ import itertools
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from negbench.cli import app
 from negbench.components import registry
-from negbench.errors import NegbenchError
 from negbench.gold.formats import starsem_text
 from negbench.gold.reading import read_gold
 from negbench.gold.sentences import GoldSentence, MarkedNegation
+from tests.support import cli, refusal
 
 PLUGIN = """
 from negbench.components.base import Scope, Scopes
@@ -25,12 +23,11 @@ class Before(Scope):
 
 
 def run(*arguments):
-    arguments = ["scopes", "--jobs", "1", *map(str, arguments)]
-    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+    return cli("scopes", "--jobs", "1", *arguments)
 
 
 def records(*arguments):
-    return {(r["detector"], r["cues"]): r for r in json.loads(run(*arguments, "--json").stdout)}
+    return {(r["detector"], r["cues"]): r for r in json.loads(run(*arguments, "--json").out)}
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +62,7 @@ def test_every_detector_is_measured_with_both_kinds_of_cue(gold):
 
 
 def test_the_table_fits_80_columns(gold):
-    output = run(gold, "--detector", "learned-reviews", "--detector", "window:2").stdout
+    output = run(gold, "--detector", "learned-reviews", "--detector", "window:2").out
     assert "negations: 48" in output and output.count("window:2") == 2
     assert max(map(len, output.splitlines())) <= 80 and "…" not in output
 
@@ -85,7 +82,7 @@ def test_training_repeats_exactly(gold, weights, tmp_path):
 
 
 def test_training_sentences_are_noticed(gold, weights):
-    output = " ".join(run(gold, "--detector", f"learned:{weights}").stdout.split())
+    output = " ".join(run(gold, "--detector", f"learned:{weights}").out.split())
     assert "trained on these very sentences (at least 24)" in output
 
 
@@ -116,8 +113,7 @@ def test_a_plugin_is_measured_and_written_out(gold, tmp_path, monkeypatch):
     files = {path.name: path.read_text() for path in (tmp_path / "out").iterdir()}
     assert files["before_3.gold-cues.txt"] == files["gold.txt"]
     assert files["before_3.predicted-cues.txt"].count("***") == 240
-    with pytest.raises(NegbenchError, match="bad rows"):
-        run(gold, *plugin, "--detector", "before:99")
+    assert "bad rows" in refusal("scopes", gold, *plugin, "--detector", "before:99")
 
 
 @pytest.mark.parametrize(
@@ -133,8 +129,7 @@ def test_a_plugin_is_measured_and_written_out(gold, tmp_path, monkeypatch):
 )
 def test_bad_requests_are_explained(gold, monkeypatch, arguments, message):
     monkeypatch.chdir(gold)
-    with pytest.raises(NegbenchError, match=message):
-        run(*arguments.split())
+    assert message in " ".join(refusal("scopes", *arguments.split()).split())
 
 
 def test_the_shipped_model_holds_its_figure_on_the_development_set(data):

@@ -4,20 +4,22 @@ import numpy as np
 import pytest
 
 from negbench.parsing.models import spacy_model
+from negbench.runtime.cache import cache_root
 from negbench.runtime.files import bundled_folder
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="session")
 def model_folder():
     return spacy_model()
 
 
 @pytest.fixture
-def cache(tmp_path, monkeypatch, model_folder):
-    """An empty cache, but for the model."""
+def cache(tmp_path, monkeypatch):
+    """An empty cache, but for a model that an earlier test has fetched."""
     folder = tmp_path / "cache"
     (folder / "models").mkdir(parents=True)
-    (folder / "models" / model_folder.name).symlink_to(model_folder)
+    for model in cache_root().glob("models/*"):
+        (folder / "models" / model.name).symlink_to(model)
     monkeypatch.setenv("NEGBENCH_CACHE", str(folder))
     return folder
 

@@ -11,6 +11,7 @@ from negbench.errors import NegbenchError
 from negbench.parsing.parser import open_parser
 from negbench.runtime.workers import Workers
 from negbench.text.tokens import tokenise
+from tests.support import cli
 
 benepar = pytest.importorskip("benepar")
 torch = pytest.importorskip("torch")
@@ -98,8 +99,6 @@ def test_the_grid_runs_through_benepar(model, tmp_path):
         f"extends = 'demo'\n[parser]\nbackend = 'benepar'\nmodel = '{model}'\n[test_sets]\n"
         "easy = { size = 40 }\nhard = { size = 0 }\nhard-balanced = { size = 0 }\n"
     )
-    command = [sys.executable, "-m", "negbench", "grid", "study.toml", "--out", "out"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+    cli("grid", tmp_path / "study.toml", "--out", tmp_path / "out")
     assert "easy,tree,invert,structure,40," in (tmp_path / "out" / "scores.csv").read_text()
     assert "benepar" in (tmp_path / "out" / "manifest.json").read_text()

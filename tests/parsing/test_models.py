@@ -79,6 +79,19 @@ def test_benepar_names_its_extra():
         heads(open_parser("benepar"))
 
 
+def test_a_model_is_fetched_even_if_the_cache_cannot_be_written(tmp_path, monkeypatch):
+    def download(name, folder):
+        (folder / "unpacked").mkdir()
+        (folder / "unpacked" / "config.cfg").touch()
+        return folder / "unpacked"
+
+    (tmp_path / "blocked").write_text("a file is in the way")
+    monkeypatch.setenv("NEGBENCH_CACHE", str(tmp_path / "blocked"))
+    monkeypatch.setattr(models, "_PUBLISHED", ("en_remote",))
+    monkeypatch.setattr(models, "_download_spacy", download)
+    assert (models.spacy_model("en_remote") / "config.cfg").exists()
+
+
 def test_a_failed_fetch_leaves_nothing_and_a_good_one_happens_once(cache, monkeypatch):
     calls = []
 

@@ -97,11 +97,10 @@ tokens = tokenise({reviews!a})
 parses = parser.open_parser(workers=Workers(2)).parse(tokens, np.ones(tokens.sentence_count, bool))
 print(parses.heads.tolist(), "spacy" in sys.modules)
 """)
-    printed = subprocess.run(
-        [sys.executable, tmp_path / "script.py"], capture_output=True, text=True
-    )
-    next((cache / "parses").iterdir()).unlink()
     expected = parse(reviews)[1].heads.tolist()
+    next((cache / "parses").iterdir()).unlink()
+    command = [sys.executable, tmp_path / "script.py"]
+    printed = subprocess.run(command, capture_output=True, text=True)
     assert (printed.stdout, printed.stderr) == (f"started\n{expected} False\n", "")
 
 

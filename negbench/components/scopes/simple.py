@@ -63,6 +63,7 @@ class FollowingSiblings(Scope):
 
     needs = ("parser",)
     phrasal = True
+    confined_to = "rest of sentence"
 
     def spans(self, batch: Batch, cues: Cues) -> Scopes:
         batch.parse(batch.tokens.sentences_with(cues.start))

@@ -85,6 +85,7 @@ class CandidateScope(JiaCued):
     """SCCS: the rest of the smallest phrase that holds the cue and the word after it."""
 
     needs = ("parser",)
+    confined_to = "rest of sentence"
 
     def spans(self, batch: Batch, cues: Cues) -> Scopes:
         return Scopes(cues.start, cues.end, candidate_ends(batch, cues))

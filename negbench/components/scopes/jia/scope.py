@@ -42,6 +42,7 @@ class Jia(JiaCued):
     """Jia et al.'s SCT: the candidate scope, pruned by delimiters and rules, with exceptions."""
 
     needs = ("parser",)
+    confined_to = "rest of sentence"
 
     delimiters: bool = True
     further_delimiters: bool = True

@@ -30,6 +30,7 @@ class Learned(Scope):
     """A file from `negbench scopes GOLD --train FILE`, in place of the shipped one."""
 
     needs = ("parser",)
+    confined_to = "sentence"
     shipped: ClassVar[str] = "scopes-conandoyle.npz"
 
     def __post_init__(self) -> None:
@@ -45,30 +46,24 @@ class Learned(Scope):
     def cues(self, batch: Batch) -> Cues:
         return self.model().cues.words_and_affixes(batch.tokens)
 
-    def detect(self, batch: Batch) -> Scopes:
-        """Return the scopes for sentiment, where two cues over one word cancel.
+    def negating_cues(self, batch: Batch) -> Cues:
+        """Leave out affixes, since the score of "unhappy" already holds its negation."""
+        return batch.once((self, "cues"), lambda: self.model().cues.words(batch.tokens))
 
-        Affixes negate nothing here, since the score of "unhappy" already holds its negation. And a
-        scope ends at a coordinated cue, or "not good and not cheap" would affirm "cheap".
-        """
-        cues = self._word_cues(batch)
-        scopes = self.spans(batch, cues)
-        if not len(cues.start):
+    def detect(self, batch: Batch) -> Scopes:
+        """End each scope at a coordinated cue, or "not good and not cheap" would affirm "cheap"."""
+        scopes, cues = super().detect(batch), self.negating_cues(batch)
+        if not len(scopes.cue):
             return scopes
         limits = np.append(_coordinated(batch, cues), len(batch.tokens))
         end = np.minimum(scopes.end, limits[np.searchsorted(limits, scopes.cue, side="right")])
         kept = (scopes.start < end) | (np.diff(scopes.cue, prepend=-1) > 0)
         return Scopes(scopes.cue[kept], np.minimum(scopes.start, end)[kept], end[kept])
 
-    def sentences_to_parse(self, batch: Batch) -> Mask:
-        return batch.tokens.sentences_with(self._word_cues(batch).start)
-
-    def _word_cues(self, batch: Batch) -> Cues:
-        return batch.once((self, "cues"), lambda: self.model().cues.words(batch.tokens))
-
     def spans(self, batch: Batch, cues: Cues) -> Scopes:
         if not len(cues.start):
             return Scopes(cues.start, cues.end, cues.end)
+        batch.parse(batch.tokens.sentences_with(cues.start))
         features, weights = TokenFeatures(batch.tokens, batch.parses, cues), self.model()
         stems = np.flatnonzero(features.affixal)
         pieces = [np.array([stems, cues.start[stems], cues.end[stems]])]
