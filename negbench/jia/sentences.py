@@ -1,6 +1,5 @@
 """Labelled sentences: a sentiment treebank, Barnes's hard sentences, or a user's table."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from negbench.errors import NegbenchError
 from negbench.io.options import ReadOptions
 from negbench.io.reading import read_reviews
 from negbench.jia.lines import numbered_lines
-from negbench.parsing.brackets import read_brackets
+from negbench.parsing.brackets import detokenise, read_brackets
 from negbench.runtime.arrays import Ints, offsets_of, owners, ranges
 from negbench.runtime.cache import cache_key, cached_table, table_metadata, with_metadata
 from negbench.runtime.columns import from_numpy, to_numpy
@@ -24,8 +23,6 @@ from negbench.text.cues import HII_CUES, find_cues
 from negbench.text.tokens import Tokens, tokenise
 
 _CLASS_OF_GRADE = {"0": -1, "1": -1, "2": 0, "3": 1, "4": 1}
-_CLITIC = re.compile(r"n't|'(?:s|m|d|re|ll|ve)", re.IGNORECASE)
-_PLAIN_QUOTES = {"``": '"', "''": '"'}
 
 
 class Phrases(NamedTuple):
@@ -56,11 +53,6 @@ class Sentences:
         return self.phrases.label[first]
 
 
-def _written(words: Sequence[str]) -> list[str]:
-    """Each word with the space before it, as the text stood before it was tokenised."""
-    return [("" if _CLITIC.fullmatch(w) else " ") + _PLAIN_QUOTES.get(w, w) for w in words]
-
-
 def _with_cue(tokens: Tokens, cues: tuple[str, ...]) -> Ints:
     return np.unique(tokens.review_of[find_cues(tokens, cues).start])
 
@@ -82,7 +74,7 @@ def _negated_trees(path: Path) -> pa.Table:
         raise NegbenchError(
             f"{path} has a phrase labelled '{odd[0]}'. A sentiment treebank's labels are 0 to 4."
         )
-    sentences = [_written(words) for words in bank.sentences()]
+    sentences = [detokenise(words, join_marks=False) for words in bank.sentences()]
     texts = ["".join(words) for words in sentences]
     tokens = tokenise(texts, split_sentences=False)
     negated = np.zeros(len(texts), dtype=bool)
@@ -106,7 +98,7 @@ def read_barnes(path: Path) -> Sentences:
                 f"{place}: Barnes's layout is six cells between tabs, the fourth from 0 to 4."
             )
         if "negated" in cells[5].split("::"):
-            texts.append("".join(_written(cells[4].split())))
+            texts.append("".join(detokenise(cells[4].split(), join_marks=False)))
             labels.append(_CLASS_OF_GRADE[cells[3]])
             from_sst += cells[1] == "sst"
     note = f"{from_sst} of these {len(texts)} sentences are also in SST's test split."

@@ -12,7 +12,7 @@ import numpy as np
 from negbench.errors import NegbenchError, missing_extra
 from negbench.parsing.models import benepar_model, model_digest, require_digest
 from negbench.parsing.parses import PHRASES
-from negbench.parsing.pieces import Words
+from negbench.parsing.pieces import SpacedWords
 from negbench.parsing.projection import Arcs, Constituents
 from negbench.parsing.spacy_backend import Spacy
 from negbench.parsing.store import FELL_BACK
@@ -48,7 +48,7 @@ class Benepar:
             "spacy_digest": self._spacy.identity["digest"],
         }
 
-    def parse(self, sentences: list[Words]) -> tuple[Arcs, Constituents]:
+    def parse(self, sentences: list[SpacedWords]) -> tuple[Arcs, Constituents]:
         with _one_thread_at_a_time:
             parser = _chart_parser(self.model, self.identity["digest"], self.gpu)
             arcs, projected = self._spacy.parse(sentences)
@@ -87,7 +87,9 @@ def _chart_parser(name: str | None, digest: str, gpu: bool | None) -> Any:
     return parser.cuda() if gpu is not False and torch.cuda.is_available() else parser
 
 
-def _constituents(parser: Any, sentences: list[Words], projected: Constituents) -> Constituents:
+def _constituents(
+    parser: Any, sentences: list[SpacedWords], projected: Constituents
+) -> Constituents:
     """Return benepar's constituents, or the projected ones, marked, where it cannot read."""
     examples = [Example(words, spaces) for words, spaces in sentences]
     readable = [row for row, example in enumerate(examples) if _can_read(parser, example)]

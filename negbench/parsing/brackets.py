@@ -21,7 +21,8 @@ _FUNCTION_TAGS = re.compile(r"(?<=[A-Z])[-=].*")
 _WRAPPERS = ("", "TOP", "ROOT", "S1")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPES = {"``": '"', "''": '"', "`": "'", **_BRACKETS}
-_CLOSES = re.compile(r"[.,;:!?%)\]}”’]+|n\Wt|['’\x92](s|m|d|re|ll|ve|t)", re.IGNORECASE)
+_CLITIC = re.compile(r"n\Wt|['’\x92](s|m|d|re|ll|ve|t)", re.IGNORECASE)
+_CLOSES = re.compile(r"[.,;:!?%)\]}”’]+|''?")
 _OPENS = {"(", "[", "{", "$", "“", "‘", "``", "`"}
 
 
@@ -30,13 +31,17 @@ def unescaped(word: str) -> str:
     return _ESCAPES.get(word, word)
 
 
-def detokenise(words: Sequence[str]) -> list[str]:
-    """Return each word with the space before it, if any, so that joined they are natural text."""
+def detokenise(words: Sequence[str], *, join_marks: bool = True) -> list[str]:
+    """Return each word with the space before it, if any, so that joined they are natural text.
+
+    Without `join_marks`, only clitics are joined, and punctuation keeps its spaces.
+    """
     pieces, opening, quoting = [], True, False
     for word in words:
         plain = unescaped(word)
-        closes = word in ("''", "'") or _CLOSES.fullmatch(plain) or (word == '"' and quoting)
-        pieces.append(plain if opening or closes else f" {plain}")
+        closes = _CLOSES.fullmatch(_BRACKETS.get(word, word)) or (word == '"' and quoting)
+        joined = _CLITIC.fullmatch(word) or (join_marks and (opening or closes))
+        pieces.append(plain if joined else f" {plain}")
         quoting ^= plain.count('"') % 2 == 1
         opening = word in _OPENS or plain in _OPENS or (word == '"' and quoting)
     return pieces

@@ -13,7 +13,7 @@ import numpy as np
 from negbench.errors import NegbenchError, unknown_name
 from negbench.parsing.benepar_backend import Benepar
 from negbench.parsing.parses import Parser, Parses
-from negbench.parsing.pieces import LONGEST, Words, cut, words_of
+from negbench.parsing.pieces import LONGEST, SpacedWords, cut, words_of
 from negbench.parsing.spacy_backend import Spacy
 from negbench.parsing.store import ParseStore, deserialise, serialise
 from negbench.runtime.arrays import Ints, Mask
@@ -88,7 +88,7 @@ class CachedParser:
                 advance(int(lengths[rows].sum()))
         return records
 
-    def _map(self, batches: Iterable[list[Words]], count: int) -> Iterator[list[bytes]]:
+    def _map(self, batches: Iterable[list[SpacedWords]], count: int) -> Iterator[list[bytes]]:
         """Parse the batches in order: on a cluster, in local processes, or in this one."""
         from multiprocessing import current_process
 
@@ -114,7 +114,7 @@ class CachedParser:
             yield from map(parse, batches)
 
 
-def _parse_batch(backend: Backend, sentences: list[Words]) -> list[bytes]:
+def _parse_batch(backend: Backend, sentences: list[SpacedWords]) -> list[bytes]:
     return serialise(*backend.parse(sentences))
 
 

@@ -17,7 +17,7 @@ _DIGEST_BITS = np.uint64(55)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Words(NamedTuple):
+class SpacedWords(NamedTuple):
     """One piece as a back end reads it."""
 
     words: list[str]
@@ -60,7 +60,7 @@ def _cuts(kinds: Ints, start: int, end: int) -> list[int]:
     return cuts
 
 
-def words_of(tokens: Tokens, start: Ints, end: Ints) -> list[Words]:
+def words_of(tokens: Tokens, start: Ints, end: Ints) -> list[SpacedWords]:
     """Return the words and spaces of each of these spans."""
     chosen, offsets = ranges(start, end), offsets_of(end - start)
     spaces = tokens.starts.take(chosen + 1, mode="clip") > tokens.ends[chosen]
@@ -71,7 +71,7 @@ def words_of(tokens: Tokens, start: Ints, end: Ints) -> list[Words]:
     for at in np.flatnonzero(tokens.keys[chosen] == NOT).tolist():
         if words[at].lower() != "not":
             words[at] = "n't"
-    return [Words(words[a:b], spaces[a:b].tolist()) for a, b in pairwise(offsets.tolist())]
+    return [SpacedWords(words[a:b], spaces[a:b].tolist()) for a, b in pairwise(offsets.tolist())]
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from negbench.errors import NegbenchError
 from negbench.parsing.models import DEFAULT_MODEL, model_digest, require_digest, spacy_model
 from negbench.parsing.parses import RELATIONS, TAGS, label_codes
-from negbench.parsing.pieces import Words
+from negbench.parsing.pieces import SpacedWords
 from negbench.parsing.projection import Arcs, Constituents, project
 from negbench.runtime.arrays import Ints, offsets_of
 
@@ -48,7 +48,7 @@ class Spacy:
             "spacy": version("spacy"),
         }
 
-    def parse(self, sentences: list[Words]) -> tuple[Arcs, Constituents]:
+    def parse(self, sentences: list[SpacedWords]) -> tuple[Arcs, Constituents]:
         # On a cluster, the worker may keep its copy of the model in another place.
         folder = self._folder if self._folder.exists() else spacy_model(self.model)
         with _one_thread_at_a_time:
@@ -71,7 +71,7 @@ class _Pipeline:
                 for layer in pipe.model.walk() if hasattr(pipe, "model") else ():
                     layer.ops = ops
 
-    def run(self, sentences: list[Words]) -> Arcs:
+    def run(self, sentences: list[SpacedWords]) -> Arcs:
         from spacy.tokens import Doc
 
         nlp = self._nlp
