@@ -76,6 +76,9 @@ def score_command(
     model: Annotated[
         str, typer.Option("--model", "-m", metavar="NAME", help=_MODEL_HELP)
     ] = "default",
+    sentences: Annotated[
+        bool, typer.Option("--sentences", help="Write a row for each sentence, with its offsets.")
+    ] = False,
     escape_formulas: Annotated[
         bool, typer.Option(help="In CSV, put ' before text that a spreadsheet would run.")
     ] = True,
@@ -101,7 +104,8 @@ def score_command(
     output = Output.choose(out, to, inputs=files, escape_formulas=escape_formulas)
     how = ReadOptions(text_column, encoding=encoding, format=format)
     workers = Workers.of(jobs, scheduler)
-    tally = score_files(load(model, jobs, out), files, how, output, workers, printable)
+    scorer = load(model, jobs, out)
+    tally = score_files(scorer, files, how, output, workers, printable, sentences=sentences)
     if out:
         labels = ", ".join(f"{count:,} {name}" for name, count in tally.items() if count)
         log.info("Wrote %s rows to %s: %s.", f"{sum(tally.values()):,}", out, labels or "none")

@@ -8,30 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from negbench.runtime.arrays import Ints, Mask
-from negbench.runtime.columns import from_strings, to_numpy
+from negbench.runtime.columns import from_numpy, from_strings, to_numpy
 
 
 def strings(values: Iterable[str]) -> pa.Array:
     return from_strings(list(values)).cast(pa.string())
 
 
-def split_lines(data: bytes) -> pa.Array:
-    """The lines of `data`, each with its line break, without a copy."""
+def split_lines(data: bytes | memoryview) -> pa.Array:
+    """Return the lines of `data`, each with its line break, without a copy."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
-    return _cut(data, np.concatenate([[0], ends]))
-
-
-def is_utf8(data: bytes) -> bool:
-    try:
-        _cut(data, np.array([0, len(data)])).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
-
-
-def _cut(data: bytes, bounds: Ints) -> pa.Array:
-    buffers = [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.string(), len(bounds) - 1, buffers)
+    bounds = pa.py_buffer(np.concatenate([[0], ends]).astype(np.int32))
+    return pa.Array.from_buffers(pa.string(), len(ends), [None, bounds, pa.py_buffer(data)])
 
 
 @lru_cache(maxsize=1024)
@@ -40,13 +28,26 @@ def constant(text: str) -> pa.Scalar:
 
 
 def joined(*parts: pa.Array | str) -> pa.Array:
-    """Row by row, the parts one after another; null where any part is null."""
+    """Concatenate the parts row by row; null where any part is null."""
     arrays = (constant(part) if isinstance(part, str) else part for part in parts)
     return pc.binary_join_element_wise(*arrays, constant(""))
 
 
+def where(condition: Mask, text: str) -> pa.Array:
+    """Return `text` where the condition holds, and an empty string elsewhere."""
+    return pc.if_else(from_numpy(condition), constant(text), constant(""))
+
+
+def null_unless(condition: pa.Array, text: pa.Array) -> pa.Array:
+    return pc.if_else(condition, text, pa.nulls(1, pa.string())[0])
+
+
+def filled(array: pa.Array) -> pa.Array:
+    return pc.coalesce(array, constant("")) if array.null_count else array
+
+
 def to_mask(array: pa.Array) -> Mask:
-    """A boolean array that has no nulls."""
+    """Convert a boolean array that has no nulls."""
     return to_numpy(array.cast(pa.uint8())) != 0
 
 
@@ -55,7 +56,7 @@ def offsets(array: pa.Array) -> Ints:
 
 
 def content(array: pa.Array) -> pa.Buffer:
-    """The bytes of all of a string array's values, one after another."""
+    """Return the bytes of all of a string array's values, one after another."""
     if not len(array) or array.buffers()[2] is None:
         return pa.py_buffer(b"")
     bounds = offsets(array)
@@ -63,22 +64,32 @@ def content(array: pa.Array) -> pa.Buffer:
 
 
 def codes(array: pa.Array) -> tuple[np.ndarray, Ints]:
-    """The same bytes as numbers, and the offset of each value among them."""
+    """Return the same bytes as numbers, and the offset of each value among them."""
     bounds = offsets(array)
     return np.frombuffer(content(array), np.uint8), bounds - bounds[0]
 
 
-def filled(array: pa.Array, text: str = "") -> pa.Array:
-    return pc.coalesce(array, constant(text)) if array.null_count else array
+def count_bytes(array: pa.Array, characters: str) -> Ints:
+    """Return how many of these ASCII characters each string holds."""
+    data, bounds = codes(array)
+    found = np.zeros(len(data), bool)
+    for code in characters.encode():
+        found |= data == code
+    return np.diff(np.searchsorted(np.flatnonzero(found), bounds))
 
 
 def is_blank(array: pa.Array) -> Mask:
-    """Which strings are empty or only white space. The array has no nulls."""
+    """Say which strings are empty or only white space. The array has no nulls."""
     return to_mask(pc.utf8_is_space(array)) | (np.diff(offsets(array)) == 0)
 
 
 def with_columns(table: pa.Table, names: Sequence[str]) -> pa.Table:
-    """Just these columns, in this order; null where the table lacks one."""
-    present = set(table.column_names)
-    columns = [table[name] if name in present else pa.nulls(len(table)) for name in names]
-    return pa.table(columns, list(names))
+    """Return just these columns, in this order; null where the table lacks one."""
+    present = dict(zip(table.column_names, table.columns, strict=True))
+    return pa.table([present.get(name, pa.nulls(len(table))) for name in names], list(names))
+
+
+def without_views(table: pa.Table) -> pa.Table:
+    """Return the table with plain strings for string views, which Arrow's `take` may refuse."""
+    types = [pa.large_string() if kind == pa.string_view() else kind for kind in table.schema.types]
+    return table.cast(pa.schema(list(zip(table.column_names, types, strict=True))))

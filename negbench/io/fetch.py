@@ -19,7 +19,7 @@ from negbench.io.catalogue import Download, Entry, Target
 from negbench.io.download import download
 from negbench.io.options import ReadOptions
 from negbench.io.reading import read_chunks
-from negbench.io.streams import Stream, damaged, unpacked
+from negbench.io.streams import Stream, damaged, decompressed
 from negbench.runtime.files import atomic_path
 from negbench.runtime.progress import track
 
@@ -80,7 +80,7 @@ def contents_for(target: Target, download: Path) -> dict[str, bytes]:
 
 def plain_content(path: Path) -> bytes:
     with path.open("rb") as file:
-        return _whole(Stream(path.name, file, direct=True))
+        return _whole(Stream(path.name, file))
 
 
 def _members(download: Path, patterns: list[str]) -> dict[str, bytes]:
@@ -90,7 +90,7 @@ def _members(download: Path, patterns: list[str]) -> dict[str, bytes]:
             paths = {name: PurePosixPath(name.replace("\\", "/")) for name in archive.namelist()}
             for pattern in patterns:
                 found = {
-                    path.name: _whole(Stream(name, archive.open(name), direct=False))
+                    path.name: _whole(Stream(name, archive.open(name)))
                     for name, path in paths.items()
                     if fnmatchcase(f"/{path}", f"*/{pattern}") and not path.name.startswith(".")
                 }
@@ -106,14 +106,14 @@ def _tar_member(download: Path, name: str) -> bytes:
         with tarfile.open(download) as archive:
             for member in archive:
                 if PurePosixPath(member.name).name == name and member.isfile():
-                    return _whole(Stream(name, archive.extractfile(member), direct=False))  # type: ignore[arg-type]
+                    return _whole(Stream(name, archive.extractfile(member)))  # type: ignore[arg-type]
     except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
         raise damaged(download.name, error) from None
     raise NegbenchError(f"{download.name} has no {name}")
 
 
 def _whole(stream: Stream) -> bytes:
-    return b"".join(inner.whole() for inner in unpacked(stream, None))
+    return b"".join(inner.random_access().read() for inner in decompressed(stream, None))
 
 
 def fetch(entries: Sequence[Entry], root: Path, *, force: bool = False) -> None:

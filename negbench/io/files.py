@@ -1,22 +1,25 @@
-"""From what a user types (files, folders, globs, `-`) to a list of files."""
+"""Turn what a user types (files, folders, globs, `-`) into a list of files."""
 
 import atexit
 import glob
+import json
 import logging
 import os
+import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path, PurePath
+from typing import Any
 
 from negbench.errors import NegbenchError
 
 log = logging.getLogger(__name__)
 
 STANDARD_INPUT = Path("-")
-PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".zip"}
+COMPRESSED_SUFFIXES = {".gz", ".bz2", ".xz", ".zip"}
 FORMAT_OF_SUFFIX = {
     ".csv": "csv",
     ".tsv": "tsv",
@@ -29,12 +32,14 @@ FORMAT_OF_SUFFIX = {
     ".xlsx": "xlsx",
     ".txt": "text",
 }
-_KNOWN_SUFFIXES = PACKED_SUFFIXES | set(FORMAT_OF_SUFFIX)
+_KNOWN_SUFFIXES = COMPRESSED_SUFFIXES | set(FORMAT_OF_SUFFIX)
 _NOTES = {"readme", "license", "licence", "citation", "changelog", "manifest"}
+# The first columns of a lexicon and of counts, as we write them in CSV and TSV.
+_OWN_HEADER = re.compile(rb"term([,\t])(score\1negated\1source|frequency\1dispersion)\b")
 
 
 def find_files(patterns: Sequence[str | Path]) -> list[Path]:
-    """Every file named, in the order given and sorted within a folder or glob, each once."""
+    """Return every file named, once: in the order given, sorted within a folder or glob."""
     found: dict[Path, Path] = {}
     for pattern in patterns:
         for path in _expand(Path(pattern).expanduser()):
@@ -43,7 +48,7 @@ def find_files(patterns: Sequence[str | Path]) -> list[Path]:
 
 
 def rereadable(files: Sequence[Path]) -> list[Path]:
-    """The files, with each pipe copied to a scratch file, for work that reads them twice."""
+    """Return the files, with each pipe copied to a scratch file, for work that reads them twice."""
     return [path if path != STANDARD_INPUT and path.is_file() else _copied(path) for path in files]
 
 
@@ -68,18 +73,73 @@ def _expand(path: Path) -> list[Path]:
     if not matches:
         raise NegbenchError(f"No file or folder matches '{path}'. Check the path.")
     paths = [Path(match) for match in matches]
-    return [found for found in paths if not found.is_dir()] or [
-        file for folder in paths for file in _folder_files(folder)
-    ]
+    if files := [found for found in paths if not found.is_dir()]:
+        return _without_own_output(files) or files
+    return [file for folder in paths for file in _folder_files(folder)]
 
 
 def _folder_files(folder: Path) -> list[Path]:
     names = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()]
-    return [folder / name for name in data_files(names, str(folder))]
+    files = [folder / name for name in data_files(names, str(folder))]
+    # A folder of nothing but our own output, such as test sets, was named on purpose.
+    found = _without_own_output(files) or [
+        file for file in files if file.parent == folder and not _is_stored(file)
+    ]
+    if not found:
+        raise NegbenchError(f"{folder} holds no review files but negbench's own output.")
+    return found
+
+
+def _without_own_output(files: list[Path]) -> list[Path]:
+    folders = {parent for file in files for parent in file.parents[:2]}
+    own = {path for folder in folders for path in _listed_in_manifests(folder)}
+    kept = [file for file in files if file not in own and not _is_stored(file)]
+    if kept and len(kept) < len(files):
+        log.info("Passed over %d file(s) of negbench's own output.", len(files) - len(kept))
+    return kept
+
+
+def _listed_in_manifests(folder: Path) -> list[Path]:
+    """Return the files that our manifests in this folder claim. The user's may lie beside them."""
+    listed: list[Path] = []
+    for path in [*folder.glob("*manifest.json"), *folder.glob("report-files.json")]:
+        manifest = _small_json(path)
+        if "files" in manifest and _is_stored(path):
+            listed += [folder / str(name) for name in manifest["files"]]
+        elif "negbench_results_format" in manifest:
+            listed += [folder / "scores.csv", folder / "predictions.parquet"]
+        elif _is_stored(path):
+            listed += folder.iterdir()
+    return listed
+
+
+def _is_stored(path: Path) -> bool:
+    """Say whether the file is one of our manifests, lexicons, counts, weights or predictions."""
+    if path.suffix == ".json":
+        keys = set(_small_json(path))
+        return bool(keys & {"negbench_results_format", "negbench_jia_format"}) or (
+            "format" in keys and bool(keys & {"signature", "files", "equations"})
+        )
+    with suppress(OSError, ValueError):
+        if path.suffix == ".parquet":
+            import pyarrow.parquet as pq
+
+            return b"negbench" in (pq.read_schema(path).metadata or {})
+        if path.suffix in (".csv", ".tsv") and path.is_file():
+            with path.open("rb") as file:
+                return bool(_OWN_HEADER.match(file.read(64)))
+    return False
+
+
+def _small_json(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, RecursionError):
+        if path.is_file() and path.stat().st_size < 1 << 22:
+            return value if isinstance(value := json.loads(path.read_bytes()), dict) else {}
+    return {}
 
 
 def data_files(names: Sequence[str], holder: str) -> list[str]:
-    """Those of a folder's or an archive's files that hold rows."""
+    """Return those of a folder's or an archive's files that hold rows."""
     visible = sorted(name for name in names if not any(map(_is_hidden, PurePath(name).parts)))
     wanted = [name for name in visible if _holds_rows(PurePath(name))]
     if not wanted:
@@ -100,15 +160,15 @@ def _holds_rows(path: PurePath) -> bool:
 
 
 def format_of(name: str) -> str | None:
-    """The format that a name's suffix claims, looking past `.gz` and the like."""
+    """Return the format that a name's suffix claims, looking past `.gz` and the like."""
     path = PurePath(name.lower())
     return FORMAT_OF_SUFFIX.get(
-        PurePath(path.stem).suffix if path.suffix in PACKED_SUFFIXES else path.suffix
+        PurePath(path.stem).suffix if path.suffix in COMPRESSED_SUFFIXES else path.suffix
     )
 
 
 def stem_of(name: str) -> str:
-    """`books` for `reviews/books.jsonl.gz`."""
+    """Return `books` for `reviews/books.jsonl.gz`."""
     path = PurePath(name)
     while path.suffix.lower() in _KNOWN_SUFFIXES:
         path = path.with_suffix("")

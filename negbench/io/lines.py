@@ -1,85 +1,98 @@
-"""A text file as runs of whole lines in UTF-8, however it was saved."""
+"""Read a text file as runs of whole lines in UTF-8."""
 
+import codecs
+import io
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from negbench.errors import NegbenchError
-from negbench.io import limits
-from negbench.io.decoding import utf8_pieces
-from negbench.io.streams import Stream
+from negbench.io.streams import MEGABYTE, Stream
 
-NEWLINE = ord("\n")
+ROW_BYTES = 32 * MEGABYTE
 _HEAD_BYTES = 1 << 18
+# Small pieces stay in the processor's cache, and decode three times as fast as large ones.
+_PIECE = 1 << 15
 _CONTROL_CODES = bytes([*range(9), *range(14, 27)])
-# A bare CR from an old Mac, or CR CR LF from a script on Windows.
-_ODD_LINE_END = re.compile(rb"[^\r\n]*+\r(?:(?P<doubled>\r\n)|(?!\n|\Z))")
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# Published review files mix UTF-8 with Windows-1252, and no codec reads both.
+codecs.register_error("windows-1252", _as_windows_1252)
 
 
 class Lines:
-    """`head` is the start of the file, whatever the size of the runs that are cut from it."""
+    """A text file whose lines end in `\\n`. `head` is its start, and `line` the next to be read."""
 
     def __init__(self, stream: Stream, encoding: str | None, size: int) -> None:
-        self.name = stream.name
-        self.line = 1
-        self.ended = False
-        self._size = size
-        self._pieces = utf8_pieces(stream, encoding, max(size // 8, 4096))
-        self._buffer = b""
-        self._fill(_HEAD_BYTES)
-        start = self._buffer[:8192]
+        self.name, self.size, self.line = stream.name, size, 1
+        name = encoding or json.detect_encoding(stream.signature)
+        try:
+            self._text = io.TextIOWrapper(stream, name, None if encoding else "windows-1252", "")
+        except LookupError:
+            raise NegbenchError(f"Unknown encoding '{name}'. Try utf-8 or cp1252.") from None
+        self._carriage_return: bytes | None = None
+        self.head = self._decode(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+        start = self.head[:8192]
         if len(start.translate(None, _CONTROL_CODES)) < 0.98 * len(start) - 16:
             raise NegbenchError(
                 f"{self.name} is neither text nor a format that negbench reads. "
                 "Save it as CSV, JSON lines, Parquet or xlsx."
             )
-        if odd := _ODD_LINE_END.match(start):
-            mended = b"" if odd["doubled"] else b"\n"
-            self._buffer = self._buffer.replace(b"\r", mended)
-            self._pieces = (piece.replace(b"\r", mended) for piece in self._pieces)
-        self.head = self._next(_HEAD_BYTES, len)
+        self._unread = io.BytesIO(self.head)
 
-    def skip(self, size: int) -> None:
-        skipped = np.frombuffer(self._buffer, np.uint8, size)
-        self.line += int(np.count_nonzero(skipped == NEWLINE))
-        self._buffer = self._buffer[size:]
+    def read(self, size: int) -> bytes:
+        """Return whole lines: about `size` bytes of them, and one line for a size of 1."""
+        run = self._unread.read(size - 1) + self._unread.readline()
+        if len(run) < size:
+            run += self._decode(size - len(run))
+        self.line += int(np.count_nonzero(np.frombuffer(run, np.uint8) == ord("\n")))
+        return run
 
-    def runs(self, whole_rows: Callable[[bytes], int] = len) -> Iterator[tuple[int, bytes]]:
-        """Each run, which ends in a line break, with the number of its first line.
+    def runs(self) -> Iterator[tuple[int, bytes]]:
+        """Yield each remaining run of lines, with the number of its first line."""
+        while (first := self.line) and (run := self.read(self.size)):
+            yield first, run
 
-        Where a row may span lines, `whole_rows` says how many bytes of a run are finished rows.
-        """
-        while run := self._next(self._size, whole_rows):
-            yield self.line, run
-            self.skip(len(run))
+    def too_long(self, line: int) -> NegbenchError:
+        return NegbenchError(
+            f"{self.name}, line {line}: the row is over the limit of {ROW_BYTES // MEGABYTE} MB. "
+            "Look for a quote that is never closed, or for lost line breaks."
+        )
 
-    def rest(self, limit: int) -> bytes | None:
-        """All that is left, or None when that is over `limit` bytes."""
-        self._fill(limit + 1)
-        return self._buffer if len(self._buffer) <= limit else None
+    def _decode(self, size: int) -> bytes:
+        try:
+            sizes = (min(left, _PIECE) for left in range(size - 1, 0, -_PIECE))
+            pieces = [self._text.read(length).encode() for length in sizes]
+            if self._carriage_return is None:
+                self._carriage_return = _meaning_of_carriage_return(pieces[0])
+            ends = (b"\n", self._carriage_return == b"\n" and b"\r")
+            room = ROW_BYTES
+            while piece := self._text.readline(_PIECE).encode():
+                pieces.append(piece)
+                if piece[-1:] in ends:
+                    break
+                if (room := room - len(piece)) < 0:
+                    raise self.too_long(self.line + sum(part.count(b"\n") for part in pieces))
+        except UnicodeError:
+            raise NegbenchError(
+                f"{self.name} is not text in {self._text.encoding}. "
+                "Give its encoding with --encoding."
+            ) from None
+        run = b"".join(pieces)
+        if self._carriage_return != b"\r":
+            run = run.replace(b"\r", self._carriage_return)
+        return run if not run or run.endswith(b"\n") else run + b"\n"
 
-    def _next(self, size: int, whole_rows: Callable[[bytes], int]) -> bytes:
-        while True:
-            self._fill(size + 1)
-            self.ended = len(self._buffer) <= size
-            if self.ended and self._buffer and not self._buffer.endswith(b"\n"):
-                self._buffer += b"\n"
-            run = self._buffer[: self._buffer.rfind(b"\n", 0, size + self.ended) + 1]
-            finished = whole_rows(run) if run else 0
-            if finished or self.ended:
-                return run[:finished] or run
-            if size >= limits.ROW_BYTES:
-                raise NegbenchError(
-                    f"{self.name}, line {self.line}: the row is over the limit of "
-                    f"{limits.ROW_BYTES // limits.MEGABYTE} MB. Look for a quote that is never "
-                    "closed, or for lost line breaks."
-                )
-            size = min(4 * size, limits.ROW_BYTES)
 
-    def _fill(self, size: int) -> None:
-        pieces, held = [self._buffer], len(self._buffer)
-        while held < size and (piece := next(self._pieces, None)) is not None:
-            pieces.append(piece)
-            held += len(piece)
-        self._buffer = b"".join(pieces)
+def _meaning_of_carriage_return(start: bytes) -> bytes:
+    """Old Macs end lines with CR alone, and some scripts on Windows with CR CR LF."""
+    if re.match(rb"[^\r\n]*+\r\r\n", start):
+        return b""
+    return b"\n" if re.match(rb"[^\r\n]*+\r[^\n]", start) else b"\r"

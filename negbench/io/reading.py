@@ -1,6 +1,7 @@
-"""Reviews from files: in chunks that workers parse, or whole."""
+"""Read reviews from files: in chunks that workers can parse, or whole."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,35 +11,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from negbench.errors import NegbenchError
-from negbench.io import arrow, limits
-from negbench.io.columns import Columns, header_names
+from negbench.io import arrow
+from negbench.io.blocks import Block, Layout, TableBlock
+from negbench.io.columns import CATEGORY, LABELS, RATING, TEXT, Role, plain_name
 from negbench.io.files import STANDARD_INPUT, stem_of
-from negbench.io.formats.blocks import Block, Layout, Parsed, TableBlock
-from negbench.io.formats.choice import read_blocks
-from negbench.io.formats.header import HeaderRule
+from negbench.io.formats import read_blocks
+from negbench.io.header import HeaderRule
 from negbench.io.options import ReadOptions
 from negbench.io.ratings import Scale, read_ratings
-from negbench.io.reviews import Reviews, Rows
-from negbench.io.spelling import as_text
+from negbench.io.reviews import Reviews
+from negbench.io.serialising import as_text
+from negbench.io.streams import MEGABYTE
 from negbench.io.tally import Tally
 from negbench.runtime.columns import from_numpy
 
 log = logging.getLogger(__name__)
 
-CHUNK_BYTES = 2 * limits.MEGABYTE
+CHUNK_BYTES = 2 * MEGABYTE
+REVIEW_BYTES = 8 * MEGABYTE
+_NUMBER = r"^\s*[-+−$€£]?[.,]?\d[\d\s.,:/%-]*([eE][-+]?\d+)?$"
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some rows of one file, not yet parsed."""
+    """Some rows of one file. It pickles, so that a worker can `load` it."""
 
     block: Block
-    columns: Columns
-    scale: Scale | None
-    keep_rows: bool
-    as_table: bool
+    options: ReadOptions
+    rated: bool
+    keep_rows: bool = False
+    keep_json: bool = False
     first_row: int = 1
-    or_neutral: bool = False
+    # No later chunk of the file can bring another column.
+    settled: bool = False
 
     @property
     def source(self) -> str:
@@ -46,66 +51,121 @@ class Chunk:
 
     @property
     def rows(self) -> int:
-        """How many rows it holds, without parsing them. A rated read may leave some out."""
-        return self.block.rows
+        """How many rows it holds. A rated read may leave some out."""
+        return len(self.block.lines)
+
+    def check_columns(self) -> None:
+        """Refuse a file that lacks a column that is needed, or has two that fit equally well."""
+        layout = self.block.layout
+        for role in self._roles:
+            found = role.best(layout.names)
+            optional = role == CATEGORY or (role.noun == "rating" and layout.unrated)
+            if not found and not optional:
+                raise role.missing(layout.names, layout.source)
+            if len(found) > 1 and not layout.keyed:
+                raise role.ambiguous(found, layout.source)
 
     def load(self) -> Reviews:
-        layout = self.block.layout
-        parsed = self.block.parse(None if self.as_table else self.columns.names)
-        text = self._text(parsed)
-        stars = np.full(len(text), np.nan)
-        category = self._category(parsed)
-        rows = None
-        if self.keep_rows:
-            content = parsed.table if parsed.objects is None or self.as_table else parsed.objects
-            rows = Rows(content, layout.names, settled=parsed.objects is None)
-        numbers = np.arange(len(text)) + self.first_row
-        reviews = Reviews(text, stars, category, self.source, rows, row=numbers)
-        if self.columns.rating is None:
-            return reviews
-        ratings = read_ratings(
-            as_text(parsed.table[self.columns.rating]),
-            self.scale,
-            self.columns.holds_labels,
-            lambda row: layout.place(parsed.lines[row]),
-            or_neutral=self.or_neutral,
+        """Parse the rows. If `rated`, those with no text or usable rating go into the tally."""
+        as_written = self.keep_json and self.block.layout.keyed
+        whole = self.keep_rows and not as_written
+        table, objects = self.block.parse(None if whole else self._is_wanted)
+        reviews = Reviews(
+            self._text(table),
+            np.full(self.rows, np.nan),
+            self._category(table),
+            self.source,
+            table if whole else None,
+            row=np.arange(self.rows) + self.first_row,
+            objects=objects if as_written else None,
         )
-        blank = arrow.is_blank(text)
-        faults = {"no text": blank} | {why: rows & ~blank for why, rows in ratings.faults.items()}
-        lines = {cause: parsed.lines[rows] for cause, rows in faults.items()}
-        tally = Tally.of(self.source, layout.unit, lines, ratings.spread)
-        reviews = replace(reviews, stars=ratings.stars, or_neutral=ratings.or_neutral, tally=tally)
-        return reviews.take(~np.any(list(faults.values()), axis=0)) if tally.total else reviews
+        return self._rate(reviews, table) if self.rated else reviews
 
-    def _text(self, parsed: Parsed) -> pa.Array:
-        text, *others = (self._cells(parsed, name) for name in self.columns.texts)
+    @property
+    def _roles(self) -> list[Role]:
+        rating = [RATING.named(self.options.rating_column)] if self.rated else []
+        return [*_text_roles(self.options), *rating, CATEGORY.named(self.options.category_column)]
+
+    def _is_wanted(self, name: str) -> bool:
+        return any(role.matches(name) for role in self._roles)
+
+    def _cells(self, table: pa.Table, role: Role) -> pa.Array:
+        """Return a role's cells. JSON rows may hold them under one usual key or another."""
+        cells = pa.nulls(self.rows, pa.string())
+        for name in (found := role.best(table.column_names)):
+            column = as_text(table[name])
+            if pc.and_(cells.is_valid(), column.is_valid()).true_count:
+                raise role.ambiguous(found, self.source)
+            cells = pc.coalesce(cells, column) if len(found) > 1 else column
+        return arrow.filled(cells)
+
+    def _text(self, table: pa.Table) -> pa.Array:
+        text, *others = (self._text_cells(table, role) for role in _text_roles(self.options))
         for cells in others:
-            apart = from_numpy(~arrow.is_blank(text) & ~arrow.is_blank(cells))
-            gap = pc.if_else(apart, arrow.constant("\n\n"), arrow.constant(""))
+            gap = arrow.where(~arrow.is_blank(text) & ~arrow.is_blank(cells), "\n\n")
             text = arrow.joined(text, gap, cells)
         lengths = np.diff(arrow.offsets(text))
-        if lengths.max(initial=0) > limits.REVIEW_BYTES:
+        if lengths.max(initial=0) > REVIEW_BYTES:
             raise NegbenchError(
-                f"{self.block.layout.place(parsed.lines[lengths.argmax()])}: the review is over "
-                f"the limit of {limits.REVIEW_BYTES // limits.MEGABYTE} MB. Split or remove it."
+                f"{self.block.layout.place(self.block.lines[lengths.argmax()])}: the review is "
+                f"over the limit of {REVIEW_BYTES // MEGABYTE} MB. Split or remove it."
             )
         return text
 
-    def _cells(self, parsed: Parsed, name: str) -> pa.Array:
-        if pa.types.is_nested(parsed.table[name].type):
+    def _text_cells(self, table: pa.Table, role: Role) -> pa.Array:
+        layout, found = self.block.layout, role.best(table.column_names)
+        if nested := [name for name in found if pa.types.is_nested(table[name].type)]:
             raise NegbenchError(
-                f"{self.source}: '{name}' holds lists or objects, not text. Save "
+                f"{self.source}: '{nested[0]}' holds lists or objects, not text. Save "
                 "one review a row (in pandas, orient='records'), or choose with --text-column."
             )
-        return arrow.filled(as_text(parsed.table[name]))
+        cells = self._cells(table, role)
+        if layout.keyed:
+            self._refuse_renamed_key(table, role, cells)
+        if self.first_row == 1 and not layout.plain and (role.given or self.rows > 2):
+            sample = cells.filter(from_numpy(~arrow.is_blank(cells)))
+            if len(sample) and not pc.match_substring_regex(sample, _NUMBER).false_count:
+                raise NegbenchError(
+                    f"{self.source}: '{found[0]}' holds numbers, not text. "
+                    "Name the column of reviews with --text-column."
+                )
+        return cells
 
-    def _category(self, parsed: Parsed) -> pa.Array:
+    def _refuse_renamed_key(self, table: pa.Table, role: Role, cells: pa.Array) -> None:
+        """Refuse JSON whose text moves between a usual key and a less usual one, as `message`."""
+        first, best = role.best(self.block.layout.names)[0], role.best(table.column_names)
+        if role.rank(best[0]) != role.rank(first):
+            raise role.ambiguous([first, best[0]], self.source)
+        for name in filter(role.matches, table.column_names):
+            if name not in best and table[name].type == pa.string():
+                has_other = ~arrow.is_blank(arrow.filled(as_text(table[name])))
+                if has_other.any() and arrow.is_blank(cells)[has_other].all():
+                    raise role.ambiguous([first, name], self.source)
+
+    def _category(self, table: pa.Table) -> pa.Array:
+        cells = self._cells(table, self._roles[-1])
         stem = arrow.constant(stem_of(self.source))
-        if self.columns.category is None:
-            return pa.repeat(stem, len(parsed.lines))
-        cells = arrow.filled(as_text(parsed.table[self.columns.category]))
-        blank = from_numpy(arrow.is_blank(cells))
-        return pc.if_else(blank, stem, pc.utf8_trim_whitespace(cells))
+        return pc.if_else(from_numpy(arrow.is_blank(cells)), stem, pc.utf8_trim_whitespace(cells))
+
+    def _rate(self, reviews: Reviews, table: pa.Table) -> Reviews:
+        layout, lines, role = self.block.layout, self.block.lines, self._roles[-2]
+        ratings = read_ratings(
+            self._cells(table, role),
+            Scale.parse(self.options.scale) if self.options.scale else None,
+            any(re.fullmatch(LABELS, plain_name(name)) for name in role.best(table.column_names)),
+            lambda row: layout.place(lines[row]),
+            or_neutral=self.options.or_neutral,
+        )
+        blank = arrow.is_blank(reviews.text)
+        faults = {"no text": blank} | {why: rows & ~blank for why, rows in ratings.faults.items()}
+        places = {cause: lines[rows] for cause, rows in faults.items()}
+        tally = Tally.of(self.source, layout.unit, places, ratings.spread)
+        reviews = replace(reviews, stars=ratings.stars, or_neutral=ratings.or_neutral, tally=tally)
+        return reviews.take(~np.any(list(faults.values()), axis=0)) if tally.total else reviews
+
+
+def _text_roles(options: ReadOptions) -> list[Role]:
+    return [TEXT.named(name) for name in options.text_columns] or [TEXT]
 
 
 def read_chunks(
@@ -114,28 +174,28 @@ def read_chunks(
     *,
     rated: bool,
     keep_rows: bool = False,
-    as_table: bool = False,
+    keep_json: bool = False,
     chunk_bytes: int = CHUNK_BYTES,
 ) -> Iterator[Chunk]:
-    """The files in order, cut at the same rows on every run.
+    """Yield the files' rows in order, cut at the same places on every run.
 
-    Ratings are read only if `rated`; then rows with no text or no usable rating are left out and
-    tallied. `keep_rows` keeps every row and column, for writing out again; `as_table` saves a
-    second parse of JSON lines when they will be written as a table.
+    Ratings are read only if `rated`. `keep_rows` keeps all of the input's columns; `keep_json`
+    keeps rows that are JSON objects as they were written, in place of their columns.
     """
-    scale = Scale.parse(options.scale) if rated and options.scale else None
-    named = bool(options.text_columns)
-    rule = HeaderRule(header_names(options), prose=not (rated or named), given=named)
+    roles = [_text_roles(options)[0], RATING.named(options.rating_column)]
+    rule = HeaderRule(roles, prose=not (rated or options.text_columns))
     empty = []
     for path in files:
-        layout: Layout | None = None
-        for block in read_blocks(Path(path), options, rule, chunk_bytes):
-            if block.layout is not layout:
-                layout = block.layout
-                columns = Columns.choose(layout.names, options, rated, layout.source)
-                first_row = 1
-            yield Chunk(block, columns, scale, keep_rows, as_table, first_row, options.or_neutral)
-            first_row += block.rows
+        layout, row = None, 1
+        for block, in_archive in read_blocks(Path(path), options, rule, chunk_bytes):
+            is_first, layout = block.layout is not layout, block.layout
+            row = 1 if is_first else row
+            settled = not (in_archive or layout.shared or layout.keyed)
+            chunk = Chunk(block, options, rated, keep_rows, keep_json, row, settled)
+            if is_first:
+                chunk.check_columns()
+            yield chunk
+            row += chunk.rows
         if layout is None:
             empty.append("standard input" if path == STANDARD_INPUT else str(path))
     if empty and len(empty) == len(files):
@@ -148,7 +208,7 @@ def read_reviews(
     files: Sequence[Path], options: ReadOptions, *, rated: bool, keep_rows: bool = False
 ) -> Reviews:
     """Read the files whole. With `keep_rows`, `columns` holds all of the input's columns."""
-    chunks = read_chunks(files, options, rated=rated, keep_rows=keep_rows, as_table=keep_rows)
+    chunks = read_chunks(files, options, rated=rated, keep_rows=keep_rows)
     reviews = Reviews.concat([chunk.load() for chunk in chunks])
     reviews.tally.report()
     return reviews
@@ -156,10 +216,10 @@ def read_reviews(
 
 def reviews_from_table(table: pa.Table, options: ReadOptions, *, rated: bool) -> Reviews:
     """Read a table in memory as if it were a file, keeping all of its columns."""
-    layout = Layout("table", table.column_names, "row")
-    block = TableBlock(layout, table, np.arange(1, len(table) + 1))
-    columns = Columns.choose(layout.names, options, rated, layout.source)
-    scale = Scale.parse(options.scale) if rated and options.scale else None
-    reviews = Chunk(block, columns, scale, keep_rows=True, as_table=True).load()
+    table = arrow.without_views(table)
+    block = TableBlock(Layout("table", table.column_names, "row"), table, np.arange(len(table)) + 1)
+    chunk = Chunk(block, options, rated, keep_rows=True)
+    chunk.check_columns()
+    reviews = chunk.load()
     reviews.tally.report()
     return reviews

@@ -1,4 +1,4 @@
-"""Opening a file, and whatever is packed inside it, as streams of bytes."""
+"""Open a file, and whatever is compressed inside it, as streams of bytes."""
 
 import bz2
 import io
@@ -7,19 +7,24 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from isal import igzip, isal_zlib
 
 from negbench.errors import NegbenchError
-from negbench.io import limits
 from negbench.io.files import STANDARD_INPUT, data_files
 
-_GZIP_MARK = b"\x1f\x8b"
-_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
-    _GZIP_MARK: igzip.open,
+MEGABYTE = 1 << 20
+# For layouts that cannot be streamed: a JSON array, a workbook, a piped Parquet file.
+WHOLE_FILE_BYTES = 512 * MEGABYTE
+# Review text compresses about 3 to 1. A file may grow to the larger of these two bounds.
+DECOMPRESSED_BYTES = 256 * MEGABYTE
+DECOMPRESSED_RATIO = 200
+
+ZIP_SIGNATURE = b"PK\x03\x04"
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": igzip.open,
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
@@ -31,129 +36,107 @@ _DAMAGE: tuple[Any, ...] = (
     lzma.LZMAError,
     zipfile.BadZipFile,
 )
-ZIP_MARK = b"PK\x03\x04"
 
 
-@dataclass
-class Stream:
-    name: str
-    file: IO[bytes]
-    # True for a file on disk, which can be read out of order at no cost.
-    direct: bool
-    allowance: int | None = None
-    _ahead: bytes = b""
+class Stream(io.RawIOBase):
+    """A named binary file that reports damage, and more than `limit` bytes, as bad input."""
 
-    def peek(self, size: int) -> bytes:
-        self._ahead = self.read(max(size, len(self._ahead)))
-        return self._ahead[:size]
+    def __init__(self, name: str, file: IO[bytes], limit: int | None = None) -> None:
+        self.name, self._file, self._limit = name, file, limit
+        self.on_disk = self.in_archive = False
+        self._size = 0
+        first = self._next_block()
+        self.signature, self._buffer = first[:8], io.BytesIO(first)
 
-    def read(self, size: int) -> bytes:
-        ahead, self._ahead = self._ahead[:size], self._ahead[size:]
-        try:
-            fresh = self.file.read(size - len(ahead))
-        except _DAMAGE as error:
-            raise damaged(self.name, error) from None
-        if self.allowance is not None:
-            self.allowance -= len(fresh)
-            if self.allowance < 0:
-                raise _too_well_packed(self.name)
-        return ahead + fresh
+    def readable(self) -> bool:
+        return True
 
-    def readinto(self, buffer: memoryview) -> int:
+    def read(self, size: int = MEGABYTE) -> bytes:
+        if content := self._buffer.read(size):
+            return content
+        self._buffer = io.BytesIO(self._next_block())
+        return self._buffer.read(size)
+
+    def readinto(self, buffer: Any) -> int:
         content = self.read(len(buffer))
         buffer[: len(content)] = content
         return len(content)
 
-    def whole(self) -> bytes:
-        content = io.BytesIO()
-        while piece := self.read(8 * limits.MEGABYTE):
-            content.write(piece)
-            if content.tell() > limits.WHOLE_FILE_BYTES:
-                raise too_large_whole(self.name)
-        return content.getvalue()
+    def random_access(self) -> IO[bytes]:
+        """Return the content as a seekable file, in memory unless it lies plainly on disk."""
+        if not self.on_disk:
+            content = io.BytesIO()
+            while content.write(self.read()):
+                check_whole_size(self.name, content.tell())
+            self._file, self.on_disk = content, True
+        self._file.seek(0)
+        return self._file
 
-    def seekable(self) -> IO[bytes]:
-        if not self.direct:
-            self.file, self.direct = io.BytesIO(self.whole()), True
-        self._ahead = b""
-        self.file.seek(0)
-        return self.file
-
-
-def _too_well_packed(name: str) -> NegbenchError:
-    return NegbenchError(
-        f"{name} unpacks to over {limits.UNPACKED_RATIO} times its size, which reviews do not. "
-        "If it is sound, unpack it first."
-    )
+    def _next_block(self) -> bytes:
+        try:
+            block = self._file.read(MEGABYTE)
+        except _DAMAGE as error:
+            raise damaged(self.name, error) from None
+        self._size += len(block)
+        _check_ratio(self.name, self._size, self._limit)
+        return block
 
 
-def damaged(name: str, error: Exception) -> NegbenchError:
+def damaged(name: str, error: BaseException) -> NegbenchError:
     return NegbenchError(f"{name} is damaged or cut short ({error}). Get or save it again.")
 
 
-def too_large_whole(name: str) -> NegbenchError:
-    return NegbenchError(
-        f"{name} must be read whole, and is over the limit of "
-        f"{limits.WHOLE_FILE_BYTES // limits.MEGABYTE} MB for that. Save it as JSON lines or CSV."
-    )
+def check_whole_size(name: str, size: int) -> None:
+    if size > WHOLE_FILE_BYTES:
+        raise NegbenchError(
+            f"{name} must be read whole, and is over the limit of "
+            f"{WHOLE_FILE_BYTES // MEGABYTE} MB for that. Save it as JSON lines or CSV."
+        )
+
+
+def _check_ratio(name: str, size: int, limit: int | None) -> None:
+    if limit is not None and size > limit:
+        raise NegbenchError(
+            f"{name} unpacks to over {DECOMPRESSED_RATIO} times its size, which reviews do not. "
+            "If it is sound, unpack it first."
+        )
 
 
 def open_streams(path: Path) -> Iterator[Stream]:
-    """The file's content, unpacked: one stream, or one for each data file of a zip."""
+    """Yield the file's content, decompressed: one stream, or one for each data file of a zip."""
     if path == STANDARD_INPUT:
-        yield from unpacked(Stream("standard input", sys.stdin.buffer, direct=False), None)
+        yield from decompressed(Stream("standard input", sys.stdin.buffer), None)
         return
     if not path.exists() or path.is_dir():
         raise NegbenchError(f"There is no file at '{path}'. Check the path.")
-    size = path.stat().st_size
-    allowance = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * size)
+    limit = max(DECOMPRESSED_BYTES, DECOMPRESSED_RATIO * path.stat().st_size)
     with path.open("rb") as file:
-        regular = path.is_file()
-        if regular:
-            _try_doubtful_gzip(str(path), file, allowance)
-        yield from unpacked(Stream(str(path), file, regular), allowance if regular else None)
+        stream = Stream(str(path), file)
+        stream.on_disk = path.is_file()
+        yield from decompressed(stream, limit if stream.on_disk else None)
 
 
-def _try_doubtful_gzip(name: str, file: IO[bytes], allowance: int) -> None:
-    """One that states too large a size is that or is cut short. Unpacking it soon tells which."""
-    if file.read(2) == _GZIP_MARK:
-        file.seek(max(file.seek(0, io.SEEK_END) - 4, 0))
-        if int.from_bytes(file.read(), "little") > allowance:
-            file.seek(0)
-            trial = Stream(name, igzip.open(file), False, allowance)
-            while trial.read(limits.MEGABYTE):
-                pass
-    file.seek(0)
+def decompressed(stream: Stream, limit: int | None) -> Iterator[Stream]:
+    """Return the streams inside a compressed stream; any other is returned as it is."""
+    for signature, decompress in _DECOMPRESSORS.items():
+        if stream.signature.startswith(signature):
+            return iter([Stream(stream.name, decompress(stream), limit)])
+    return _members(stream, limit) if stream.signature.startswith(ZIP_SIGNATURE) else iter([stream])
 
 
-def unpacked(stream: Stream, allowance: int | None) -> Iterator[Stream]:
-    start = stream.peek(8)
-    for mark, unpack in _UNPACKERS.items():
-        if start.startswith(mark):
-            yield Stream(stream.name, unpack(stream), False, allowance)
-            return
-    if start.startswith(ZIP_MARK):
-        yield from _members(stream, allowance)
-    else:
-        yield stream
-
-
-def _members(stream: Stream, allowance: int | None) -> Iterator[Stream]:
+def _members(stream: Stream, limit: int | None) -> Iterator[Stream]:
     try:
-        archive = zipfile.ZipFile(stream.seekable())
+        archive = zipfile.ZipFile(stream.random_access())
         if "xl/workbook.xml" in archive.namelist():
-            if sum(member.file_size for member in archive.filelist) > limits.WHOLE_FILE_BYTES:
-                raise too_large_whole(stream.name)
-            stream.seekable()
             yield stream
             return
         names = [member.filename for member in archive.filelist if not member.is_dir()]
         for name in data_files(names, stream.name):
-            if allowance is not None and archive.getinfo(name).file_size > allowance:
-                raise _too_well_packed(stream.name)
-            member = Stream(f"{stream.name}/{name}", archive.open(name), False, allowance)
-            yield from unpacked(member, allowance)
-    except zipfile.BadZipFile as error:
+            _check_ratio(stream.name, archive.getinfo(name).file_size, limit)
+            for member in decompressed(Stream(f"{stream.name}/{name}", archive.open(name)), limit):
+                member.in_archive = True
+                yield member
+    except (zipfile.BadZipFile, OSError, ValueError) as error:
         raise damaged(stream.name, error) from None
-    except RuntimeError as error:  # A password, or a method of packing that Python lacks.
+    except RuntimeError as error:  # A password, or a compression method that Python lacks.
         raise NegbenchError(f"{stream.name}: {error}. Unpack it first.") from None

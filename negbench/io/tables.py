@@ -10,15 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from negbench.errors import NegbenchError
-from negbench.io import arrow, limits
-from negbench.io.columns import distinct, listing, matching, plain_name
-from negbench.io.decoding import utf8_pieces
-from negbench.io.formats.choice import read_blocks
-from negbench.io.formats.header import HeaderRule, numbered
+from negbench.io import arrow
+from negbench.io.columns import TEXT, distinct, listing, matching
+from negbench.io.formats import read_blocks
+from negbench.io.header import HeaderRule, numbered
+from negbench.io.lines import Lines
 from negbench.io.numerals import parse_number
 from negbench.io.options import ReadOptions
-from negbench.io.spelling import as_text
-from negbench.io.streams import open_streams
+from negbench.io.serialising import as_text
+from negbench.io.streams import MEGABYTE, open_streams
 from negbench.runtime.arrays import Floats
 from negbench.runtime.columns import single
 
@@ -26,21 +26,21 @@ log = logging.getLogger(__name__)
 
 
 def read_text(path: Path) -> str:
-    """A whole text file, packed or not, with `\\n` for every line ending."""
-    pieces = (part for s in open_streams(path) for part in utf8_pieces(s, None, limits.MEGABYTE))
-    return b"".join(pieces).decode().replace("\r\n", "\n").replace("\r", "\n")
+    """Return a whole text file, compressed or not, with `\\n` for every line ending."""
+    runs = (run for stream in open_streams(path) for _, run in Lines(stream, None, MEGABYTE).runs())
+    return b"".join(runs).decode().replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_table(path: Path, names: Sequence[str] = ()) -> pa.Table:
-    """Every cell as a trimmed string, never null.
+    """Return a table with every cell as a trimmed string, never null.
 
     The first row is a header if it holds no number; given the usual `names` of the columns, it
     must also hold one of them or stand above numbers. Columns with no header are "1", "2", ...
     """
     tables, places = [], []
-    rule = HeaderRule([frozenset([plain_name(name)]) for name in names], optional=True)
-    for block in read_blocks(Path(path), ReadOptions(), rule, 16 * limits.MEGABYTE):
-        table, lines, _ = block.parse(None)
+    rule = HeaderRule([TEXT.named(name) for name in names], optional=True)
+    for block, _ in read_blocks(Path(path), ReadOptions(), rule, 16 * MEGABYTE):
+        table, lines = block.parse().table, block.lines
         titles = distinct([name.strip() for name in table.column_names])
         tables.append(pa.table([as_text(column) for column in table.columns], titles))
         places.append([block.layout.source, block.layout.unit, lines.tolist()])
@@ -58,18 +58,18 @@ def has_header(table: pa.Table) -> bool:
 
 
 def line_numbers(table: pa.Table) -> list[int]:
-    """Where each row of a table from `read_table` begins in its file."""
+    """Return where each row of a table from `read_table` begins in its file."""
     return [line for _, _, lines in _places(table) for line in lines]
 
 
 def place(table: pa.Table, row: int) -> str:
-    """`lexicon.csv, line 7`, to begin a message about a row."""
+    """Return `lexicon.csv, line 7`, to begin a message about a row."""
     rows = [(source, unit, line) for source, unit, lines in _places(table) for line in lines]
     return "{}, {} {}".format(*rows[row])
 
 
 def find_column(table: pa.Table, names: Sequence[str]) -> str | None:
-    """The column with the earliest of these names, in any letter case or spacing."""
+    """Return the column with the earliest of these names, in any letter case or spacing."""
     return next((found for name in names for found in matching(table.column_names, [name])), None)
 
 
@@ -84,7 +84,7 @@ def require_column(table: pa.Table, names: Sequence[str]) -> str:
 
 
 def numbers(table: pa.Table, column: str, *, blanks: bool = False) -> Floats:
-    """A column as numbers. A blank cell is NaN if `blanks` are allowed."""
+    """Return a column as numbers. A blank cell is NaN if `blanks` are allowed."""
     cells = table[column].to_pylist()
     values = np.array([parse_number(cell) for cell in cells], np.float64)
     for row in np.flatnonzero(np.isnan(values)):

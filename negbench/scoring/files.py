@@ -1,43 +1,90 @@
-"""Scoring files as a stream, keeping every row and column."""
+"""Add columns to the rows of files, as a stream that keeps every input row and column."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
+from negbench.errors import NegbenchError
+from negbench.io.arrow import offsets
 from negbench.io.options import ReadOptions
-from negbench.io.reading import Chunk, read_chunks
-from negbench.io.sinks.assembly import Piece
-from negbench.io.writing import Output
+from negbench.io.reading import CHUNK_BYTES, Chunk, read_chunks
+from negbench.io.reviews import Reviews
+from negbench.io.writing import Output, Piece
 from negbench.runtime.arrays import Ints
 from negbench.runtime.columns import from_numpy, from_strings
 from negbench.runtime.progress import track
 from negbench.runtime.workers import Workers
 from negbench.scoring.scorer import Scorer
 from negbench.stats.measures import CLASS_NAMES
-from negbench.text.tokens import tokenise
+from negbench.text.tokens import Tokens, tokenise
 
-_DECIMALS = 6
 TALLY_NAMES = (*CLASS_NAMES, "empty")
+_DECIMALS = 6
+_MOST_REPEATED_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
-class _ScoreChunk:
-    scorer: Scorer
-    output: Output
+class Annotation:
+    """The columns to add to a batch of texts."""
 
-    def __call__(self, chunk: Chunk) -> tuple[Piece, Ints]:
-        reviews = chunk.load()
-        scores = self.scorer.sentiment(tokenise(reviews.text))
-        present = ~np.isnan(scores)
-        classes = self.scorer.classes(scores)
-        added = {
-            "sentiment": from_numpy(scores.round(_DECIMALS) + 0.0, present),
-            "sentiment_label": from_strings(CLASS_NAMES).take(from_numpy(classes, present)),
-        }
-        tally = np.bincount(classes, minlength=len(TALLY_NAMES))
-        return self.output.encode(reviews, added), tally
+    columns: Mapping[str, pa.Array]
+    # The text that each output row belongs to. By default there is one row for each.
+    rows: Ints | None = None
+    # Anything to be counted over the whole run.
+    counts: Mapping[str, int] = field(default_factory=dict)
+
+
+def annotate_files(
+    annotate: Callable[[pa.Array], Annotation],
+    files: Sequence[Path],
+    options: ReadOptions,
+    output: Output,
+    workers: Workers,
+    printable: Callable[[str], str] = str,
+    *,
+    title: str,
+    chunk_bytes: int = CHUNK_BYTES,
+) -> Counter[str]:
+    """Write every row with the columns that `annotate` gives its text, and total the counts.
+
+    `annotate` runs in the workers, so for a cluster it must pickle.
+    """
+    keep = {"keep_rows": True, "keep_json": output.format == "jsonl"}
+    chunks = read_chunks(files, options, rated=False, chunk_bytes=chunk_bytes, **keep)
+    totals: Counter[str] = Counter()
+    with output.open(printable) as write, track(title) as advance:
+        for piece, counts, rows in workers.map(partial(_annotate_chunk, annotate, output), chunks):
+            write(piece)
+            totals.update(counts)
+            advance(rows)
+    return totals
+
+
+def _annotate_chunk(
+    annotate: Callable[[pa.Array], Annotation], output: Output, chunk: Chunk
+) -> tuple[Piece, Mapping[str, int], int]:
+    reviews = chunk.load()
+    annotation = annotate(reviews.text)
+    if annotation.rows is not None:
+        reviews = _repeated(reviews, annotation.rows)
+    return output.encode(reviews, annotation.columns, chunk.settled), annotation.counts, chunk.rows
+
+
+def _repeated(reviews: Reviews, rows: Ints) -> Reviews:
+    repeats = np.bincount(rows, minlength=len(reviews))
+    sizes = repeats * np.diff(offsets(reviews.text))
+    if sizes.sum() > _MOST_REPEATED_BYTES:
+        row = sizes.argmax()
+        raise NegbenchError(
+            f"{reviews.source}, row {reviews.row[row]}: this long text would be written "
+            f"{repeats[row]:,} times, once in each of its rows. Split it into shorter texts."
+        )
+    return reviews.take(rows)
 
 
 def score_files(
@@ -47,13 +94,55 @@ def score_files(
     output: Output,
     workers: Workers,
     printable: Callable[[str], str] = str,
+    *,
+    sentences: bool = False,
 ) -> dict[str, int]:
-    """Returns how many rows got each label, and how many were empty."""
-    chunks = read_chunks(files, options, rated=False, keep_rows=True, as_table=output.is_table)
-    totals = np.zeros(len(TALLY_NAMES), dtype=int)
-    with output.open(printable) as write, track("Scoring") as advance:
-        for piece, tally in workers.map(_ScoreChunk(scorer, output), chunks):
-            write(piece)
-            totals += tally
-            advance(int(tally.sum()))
-    return dict(zip(TALLY_NAMES, totals.tolist(), strict=True))
+    """Score each text, or each sentence. Return how many rows got each label or were empty."""
+    annotate = partial(_score_sentences if sentences else _score_texts, scorer)
+    # A row is written once for each of its sentences, so smaller chunks keep memory the same.
+    size = CHUNK_BYTES // 8 if sentences else CHUNK_BYTES
+    totals = annotate_files(
+        annotate, files, options, output, workers, printable, title="Scoring", chunk_bytes=size
+    )
+    return {name: totals[name] for name in TALLY_NAMES}
+
+
+def _score_texts(scorer: Scorer, texts: pa.Array) -> Annotation:
+    scores = scorer.sentiment(tokenise(texts))
+    present, classes = ~np.isnan(scores), scorer.classes(scores)
+    columns = {
+        "sentiment": from_numpy(scores.round(_DECIMALS) + 0.0, present),
+        "sentiment_label": from_strings(CLASS_NAMES).take(from_numpy(classes, present)),
+    }
+    counts = np.bincount(classes, minlength=len(TALLY_NAMES)).tolist()
+    return Annotation(columns, counts=dict(zip(TALLY_NAMES, counts, strict=True)))
+
+
+def _score_sentences(scorer: Scorer, texts: pa.Array) -> Annotation:
+    """Score each sentence as a text of its own. A text with none keeps one empty row."""
+    tokens = tokenise(texts)
+    counts = np.diff(tokens.review_sentences)
+    rows = np.repeat(np.arange(len(texts)), np.maximum(counts, 1))
+    present = counts[rows] > 0
+    bounds = np.repeat(tokens.text_offsets[rows], 2).reshape(-1, 2)
+    bounds[present, 0] = tokens.starts[tokens.sentence_offsets[:-1]]
+    bounds[present, 1] = tokens.ends[tokens.sentence_offsets[1:] - 1]
+    # Every other string of this array is the gap between two sentences.
+    buffers = [None, pa.py_buffer(np.append(bounds, len(tokens.data))), pa.py_buffer(tokens.data)]
+    pieces = pa.Array.from_buffers(pa.large_string(), bounds.size, buffers)
+    sentences = pieces.take(from_numpy(2 * np.arange(len(rows)), present))
+    start, end = character_offsets(tokens, rows[:, None], bounds).T
+    scored = _score_texts(scorer, sentences)
+    places = {
+        "sentence_start": from_numpy(start, present),
+        "sentence_end": from_numpy(end, present),
+    }
+    return Annotation({"sentence": sentences, **places, **scored.columns}, rows, scored.counts)
+
+
+def character_offsets(tokens: Tokens, texts: Ints, positions: Ints) -> Ints:
+    """Convert positions in `tokens.data` to offsets in characters within these texts."""
+    continuations = np.flatnonzero(tokens.data & 0xC0 == 0x80)
+    starts = tokens.text_offsets[texts]
+    extra = np.searchsorted(continuations, positions) - np.searchsorted(continuations, starts)
+    return positions - starts - extra

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from negbench.errors import NegbenchError
 from negbench.io import tables
-from negbench.io.columns import TEXT
+from negbench.io.columns import TEXT_NAMES
 from negbench.io.numerals import parse_number
 from negbench.io.ratings import SIGNED, Scale, bare_numbers, read_polarities
 from negbench.runtime.arrays import Floats, Ints, Mask
@@ -59,7 +59,7 @@ class PredictionFile:
         settings = dict(zip(pairs[::2], pairs[1::2], strict=True))
         path = locate(written)
         named = [settings[key] for key in ("text", "score", "label") if key in settings]
-        usual = (*TEXT.names(None), *_PREDICTION_NAMES, *_SCORE_NAMES, *_LABEL_NAMES)
+        usual = (*TEXT_NAMES, *_PREDICTION_NAMES, *_SCORE_NAMES, *_LABEL_NAMES)
         table = tables.read_table(path, [*named, *usual])
         text = _text_column(table, settings.get("text"))
         column, confidence = _answer_column(table, settings, f"file:{written}")
@@ -126,8 +126,7 @@ def _word_keys(texts: list[str]) -> list[int]:
 
 
 def _text_column(table: pa.Table, named: str | None) -> str:
-    usual = [name for group in TEXT.groups for name in group.split()]
-    return tables.require_column(table, [named] if named else ["text", *usual])
+    return tables.require_column(table, [named] if named else TEXT_NAMES)
 
 
 def _answer_column(

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.io import limits
+from negbench.io import delimited, lines, reading, streams
 
 REFUSED = [
     ("a.csv", 'text,stars\n"two\nlines",5\nGood, cheap,4\n', r"a\.csv, line 4: 3 cell"),
@@ -109,11 +109,12 @@ def test_an_unrated_read_never_looks_at_ratings(save, read):
         ("REVIEW_BYTES", "a.csv", b"text\nok\n" + b"a" * 400_000, "line 3: the review is over"),
         ("ROW_BYTES", "a.csv", b'text,id\nok,1\n"' + b"a\n" * 400_000, "line 3: the row is over"),
         ("WHOLE_FILE_BYTES", "a.json", b"[\n" + b'{"text": "a"},\n' * 40_000, "read whole"),
-        ("UNPACKED_BYTES", "a.txt.gz", gzip.compress(b"a\n" * 900_000), "unpacks to over"),
+        ("DECOMPRESSED_BYTES", "a.txt.gz", gzip.compress(b"a\n" * 900_000), "unpacks to over"),
     ],
     ids=["review", "row", "whole", "unpacked"],
 )
 def test_limits(save, read, monkeypatch, limit, name, content, message):
-    monkeypatch.setattr(limits, limit, 300_000)
+    for module in (delimited, lines, reading, streams):
+        monkeypatch.setattr(module, limit, 300_000, raising=False)
     with pytest.raises(NegbenchError, match=message):
         read(save(name, content), rated=False, size=50_000)

@@ -211,6 +211,7 @@ def test_the_published_layouts_need_no_flags(data):
 
 def test_reading_does_not_import_pandas(save):
     names = ["plain.csv", "lines.jsonl", "table.parquet", "blank-rows.csv"]
+    names += ["array.json", "book.xlsx", "snap.txt"]
     script = (
         "import sys; from negbench.io.reading import ReadOptions, read_reviews;"
         "read_reviews(sys.argv[1:], ReadOptions(), rated=True); sys.exit('pandas' in sys.modules)"

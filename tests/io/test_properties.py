@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import pickle
+import re
 from contextlib import suppress
 
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from negbench.errors import NegbenchError
-from negbench.io.formats.quoting import scan_quotes
+from negbench.io import literals
 from negbench.io.options import ReadOptions
 from negbench.io.reading import read_chunks
 
@@ -51,13 +52,54 @@ def test_json_lines_round_trip(texts_of, texts, spell, size):
     assert texts_of("a.json", content.encode(), size) == texts
 
 
-@given(st.text('",\na', max_size=30))
+PHRASES = st.sampled_from(
+    ["Great style", "content", "review", "Overall", "text", "not good", "Feedback", "5", "rating"]
+)
+JOINTS = st.sampled_from([", ", "; ", ": ", " | ", " ", "/", ' "', ". "])
+CLAUSES = st.lists(st.tuples(PHRASES, JOINTS).map("".join), max_size=3).map("".join)
+PROSE = st.tuples(CLAUSES, PHRASES, st.sampled_from(["", ".", "!"])).map("".join) | st.just("")
+
+
+@given(st.lists(PROSE, min_size=1, max_size=8).filter(any), SIZES)
+@settings(max_examples=500)
+def test_lines_of_prose_come_out_as_they_went_in(texts_of, lines, size):
+    """Where they could as well be a table, they are refused, and the flag is named."""
+    try:
+        texts = texts_of("a.txt", "".join(f"{line}\n" for line in lines).encode(), size)
+    except NegbenchError as error:
+        assert "--format text" in str(error)
+        assert sum(bool(re.search("[,;|]", line)) for line in lines) > 1
+    else:
+        assert texts == lines
+
+
+LITERALS = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(st.characters()) | AWKWARD,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(AWKWARD, inner, max_size=3),
+)
+
+
+@given(LITERALS, st.sampled_from([repr, ascii, json.dumps]))
+def test_python_literals_become_the_same_json(value, spell):
+    rewritten = bytes(literals.to_json(spell(value).encode()))
+    assert json.loads(rewritten) == json.loads(json.dumps(value))
+
+
+@given(st.text('",\na', max_size=30), SIZES)
 @settings(max_examples=300)
-def test_rows_end_where_the_csv_module_ends_them(text):
-    text += "\n"
-    reader = csv.reader(io.StringIO(text + "end\n"))
-    ends = [reader.line_num - 1 for _ in reader][:-1]
-    assert (~scan_quotes(text.encode(), ",").continued).nonzero()[0].tolist() == ends
+def test_rows_end_where_the_csv_module_ends_them(texts_of, body, size):
+    content = f"text,other\nfirst,row\n{body}\n"
+    try:
+        rows = [row for row in csv.reader(io.StringIO(content), strict=True) if any(row)]
+    except csv.Error:
+        rows = [[]]
+    if all(len(row) == 2 for row in rows):
+        assert texts_of("a.csv", content.encode(), size) == [
+            row[0] for row in rows[1:] if "".join(row).strip()
+        ]
+    else:
+        with pytest.raises(NegbenchError):
+            texts_of("a.csv", content.encode(), size)
 
 
 @given(

@@ -29,7 +29,7 @@ def score(inputs, path, size=1 << 21, printable=str, **choices):
         ReadOptions(),
         rated=False,
         keep_rows=True,
-        as_table=output.is_table,
+        keep_json=output.format == "jsonl",
         chunk_bytes=size,
     )
     with output.open(printable) as write:
@@ -40,7 +40,7 @@ def score(inputs, path, size=1 << 21, printable=str, **choices):
                 name: pa.array([value if text else None for text in texts], pa.scalar(value).type)
                 for name, value in ADDED.items()
             }
-            write(pickle.loads(pickle.dumps(output.encode(reviews, added))))
+            write(pickle.loads(pickle.dumps(output.encode(reviews, added, chunk.settled))))
     return path and written(path)
 
 

@@ -1,0 +1,126 @@
+"""Read JSON documents and SNAP files as dictionaries, and hand them on as JSON lines."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from negbench.errors import NegbenchError
+from negbench.io.blocks import Layout
+from negbench.io.columns import TEXT
+from negbench.io.header import HeaderRule
+from negbench.io.jsonlines import JsonBlock, json_blocks
+from negbench.io.lines import Lines
+from negbench.io.serialising import to_json
+from negbench.io.streams import check_whole_size
+from negbench.runtime.arrays import Ints
+
+_SNAP_FIELD = re.compile(r"(\w+/\w+):(?: (.*))?", re.DOTALL)
+_SPACE = re.compile(r"\s*")
+_SAMPLE_BYTES = 1 << 18
+
+
+def object_blocks(text: Lines, rule: HeaderRule) -> Iterator[JsonBlock]:
+    """Read JSON lines, an array of objects, an object that holds one, or indented objects."""
+    first = text.head.lstrip().partition(b"\n")[0].rstrip()
+    is_document = first.startswith(b"[") or first.endswith((b"{", b"[", b","))
+    with suppress(ValueError, RecursionError):
+        is_document = is_document or _held_list(json.loads(first), rule) is not None
+    if not is_document:
+        return json_blocks(Layout(text.name, []), text.head, text.runs())
+    records = (record for value in _documents(text) for record in _unwrapped(value, rule))
+    return json_blocks(
+        Layout(text.name, [], "record"), b"", _runs(enumerate(records, 1), text.size)
+    )
+
+
+def _documents(text: Lines) -> Iterator[Any]:
+    content = bytearray()
+    for _, run in text.runs():
+        content += run
+        check_whole_size(text.name, len(content))
+    document, position = content.decode(), 0
+    del content
+    while (position := _SPACE.match(document, position).end()) < len(document):  # type: ignore[union-attr]
+        try:
+            value, position = json.JSONDecoder(strict=False).raw_decode(document, position)
+        except (ValueError, RecursionError) as error:
+            line, cause = getattr(error, "lineno", 1), getattr(error, "msg", error)
+            raise NegbenchError(
+                f"{text.name}, line {line}: not valid JSON ({cause}). Mend it there."
+            ) from None
+        yield from value if isinstance(value, list) else [value]
+
+
+def _held_list(value: Any, rule: HeaderRule) -> str | None:
+    """Return the key of the reviews in a wrapper such as `{"asin": "X1", "reviews": [...]}`."""
+    if not isinstance(value, dict):
+        return None
+    if any(isinstance(item, str) and TEXT.rank(key) == 0 for key, item in value.items()):
+        return None
+    lists = {key: items for key, items in value.items() if isinstance(items, list)}
+    held = [
+        key
+        for key, items in lists.items()
+        if any(isinstance(item, dict) and rule.names_text(item) for item in items)
+    ] or [key for key, items in lists.items() if not items and key.lower() == "reviews"]
+    return held[0] if len(held) == 1 else None
+
+
+def _unwrapped(value: Any, rule: HeaderRule) -> Iterator[Any]:
+    """Yield the record, or each record of a wrapper with the wrapper's other keys added."""
+    held = _held_list(value, rule)
+    if held is None:
+        yield value
+        return
+    records = value.pop(held)
+    # The wrapper's rating is the product's, and must not be taken for the review's.
+    taken = {key for record in records if isinstance(record, dict) for key in record}
+    shared = {}
+    for key, item in value.items():
+        while key in taken or rule.known([key]):
+            key = f"parent_{key}"
+        shared[key] = item
+        taken.add(key)
+    yield from (record | shared if isinstance(record, dict) else record for record in records)
+
+
+def is_snap(head: bytes, rule: HeaderRule) -> bool:
+    """Say whether the file opens with `review/text: ...` lines. Prose may open with `Fit/size:`."""
+    fields = [_SNAP_FIELD.fullmatch(line.decode().rstrip("\r")) for line in head.split(b"\n")[:50]]
+    return all(fields[:2]) and rule.names_text(field[1] for field in fields if field)
+
+
+def snap_blocks(text: Lines) -> Iterator[JsonBlock]:
+    return json_blocks(Layout(text.name, []), b"", _runs(_snap_records(text), text.size))
+
+
+def _snap_records(text: Lines) -> Iterator[tuple[int, dict[str, str]]]:
+    record: dict[str, str] = {}
+    start, name = 0, ""
+    for first, data in text.runs():
+        for number, line in enumerate(data.decode().split("\n")[:-1], first):
+            if field := _SNAP_FIELD.fullmatch(line.rstrip("\r")):
+                if (name := field[1]) in record:
+                    yield start, record
+                    record = {}
+                start = start if record else number
+                record[name] = field[2] or ""
+            elif line.strip():  # The published files have a few values of several lines.
+                record[name] += "\n" + line.rstrip("\r")
+    yield start, record
+
+
+def _runs(records: Iterable[tuple[int, Any]], size: int) -> Iterator[tuple[Ints, bytes]]:
+    numbers, data, room = [], bytearray(), max(size, _SAMPLE_BYTES)
+    for number, record in records:
+        numbers.append(number)
+        data += f"{to_json(record)}\n".encode()
+        if len(data) >= room:
+            yield np.array(numbers), bytes(data)
+            numbers, data, room = [], bytearray(), size
+    if data:
+        yield np.array(numbers), bytes(data)

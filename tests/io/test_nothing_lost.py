@@ -1,0 +1,178 @@
+"""Where a guess could lose a review, the file is read right or refused."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+
+from negbench.errors import NegbenchError
+from negbench.io.files import find_files
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_reviews
+from tests.support import cli, refusal
+
+STORED = Path(__file__).parents[1] / "stored" / "format-1"
+PROSE = [
+    "Great style, content, and price.",
+    "Overall, not a bad lamp.",
+    "Fit/finish: not good\nPrice/value: not bad",
+    "Bad lid, review\nNot good, sadly",
+    "Nice lamp\nOverall, content\nNot bright, sadly",
+    "Review\nGood",
+    "PAR1 is not a bad course",
+    "{'tis not bad}",
+]
+
+
+def lines(objects):
+    return "".join(json.dumps(row) + "\n" for row in objects)
+
+
+def columns_of(path):
+    return read_reviews([path], ReadOptions(), rated=False, keep_rows=True).columns.to_pylist()
+
+
+def workbook(sheets, stray=None):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        if stray:
+            sheet[stray] = " "
+    book.save(out)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("text", PROSE)
+def test_prose_is_never_taken_for_a_table(save, read, text):
+    assert read(save("a.txt", text), rated=False).text.to_pylist() == text.split("\n")
+    piped = cli("score", "--to", "jsonl", stdin=text.encode()).out.splitlines()
+    assert [json.loads(row)["text"] for row in piped] == text.split("\n")
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["id,text\na,good\n", "Product name,Review\n7,good\n", "text;stars\ngood;5\n",
+     "Shop export\n\nShop name\tReview text\nA b\tgood\n"],
+)  # fmt: skip
+def test_a_table_is_known_without_its_suffix(save, read, content):
+    assert read(save("a.txt", content), rated=False).text.to_pylist() == ["good"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.txt", "Bad lid,review\nNot good,sadly\n"), ("a.csv", "Great style, content, and price.")],
+)
+def test_what_could_be_either_is_refused(save, read, name, content):
+    with pytest.raises(NegbenchError, match=r"--format csv.*--format text"):
+        read(save(name, content), rated=False)
+    assert len(read(save(name, content), rated=False, format="text")) == len(content.splitlines())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Antwort\nLoved it\nHated it\nFeedback\nBroke fast\n",
+        "Antwort\nFeedback\nBroke fast\n",
+        "Antwort\nLoved it\nHated it\n\nComment\nBroke fast\n",
+        "Antwort\nGreat style, content, and price\nSmall, cheap, fine\n",
+        "Art,Antwort\nx,Loved it\ny,Hated it\n\nz,Feedback\nw,Broke fast\n",
+    ],
+)
+def test_a_familiar_word_among_the_rows_is_no_header(save, read, content):
+    path = save("a.csv", content)
+    with pytest.raises(NegbenchError, match=r"--text-column.*'Antwort'"):
+        read(path, rated=False)
+    texts = read(path, rated=False, text_column="Antwort").text.to_pylist()
+    assert len(list(filter(None, texts))) == len(list(filter(None, content.split("\n")))) - 1
+
+
+def test_a_title_above_one_column(save, read):
+    assert read(save("a.csv", "May\n\nReview\ngood\n"), rated=False).text.to_pylist() == ["good"]
+
+
+@pytest.mark.parametrize("size", [500, 1 << 21])
+@pytest.mark.parametrize("change", [1, 199, 300])
+def test_json_keys_may_change_anywhere(save, read, change, size):
+    def file(first, second):
+        return save("a.jsonl", lines([first] * change + [second] * 300))
+
+    old, new = {"reviewText": "good", "overall": 5}, {"Review Body": "junk", "stars": 1}
+    reviews = read(file(old, new), size=size)
+    assert reviews.text.to_pylist() == ["good"] * change + ["junk"] * 300
+    assert reviews.stars.tolist() == [5] * change + [1] * 300
+    for pair in [(old, old | {"text": "x"}), (old, {"message": "x"}), ({"message": "x"}, old)]:
+        with pytest.raises(NegbenchError, match="--text-column"):
+            read(file(*pair), size=size, rated=False)
+
+
+def test_a_wrappers_keys_become_columns(save):
+    product = {"asin": "X1", "id": 7, "rating": 4.2, "reviews": [{"id": 1, "text": "good"}]}
+    row = {"id": 1, "text": "good", "asin": "X1", "parent_id": 7, "parent_rating": 4.2}
+    assert columns_of(save("a.json", json.dumps(product))) == [row]
+    assert columns_of(save("b.json", json.dumps([product, product], indent=1))) == [row, row]
+    assert columns_of(save("c.jsonl", lines([product, product]))) == [row, row]
+
+
+def test_a_sheet_without_ratings_is_scored_or_counted(save, read):
+    path = save("a.xlsx", workbook([[["review", "rating"], ["a", 5]], [["review"], ["b"], ["c"]]]))
+    assert read(path, rated=False).text.to_pylist() == ["a", "b", "c"]
+    assert read(path).tally.counts == {"no rating": 2}
+
+
+def test_a_far_stray_cell_is_refused_before_the_sheet_is_loaded(save, read):
+    sheets = [[["review", "rating"], ["a", 5]]]
+    assert len(read(save("a.xlsx", workbook(sheets, "Z500")))) == 1
+    with pytest.raises(NegbenchError, match="stray cell stretches a sheet to Z1048576"):
+        read(save("b.xlsx", workbook(sheets, "Z1048576")))
+
+
+@pytest.mark.parametrize("name", ["ReviewStar", "customer_rating", "num_stars", "Rating (1-5)"])
+def test_rating_columns_by_other_names(save, read, name):
+    path = save("a.csv", f"ReviewBody,average_rating,rating_count,{name}\ngood,3.5,2,5\n")
+    assert read(path).stars.tolist() == [5]
+
+
+@pytest.mark.parametrize(
+    "file", [("a.csv", "text,n\na,5\nb,\nc,4.5\n"), ("a.jsonl", '{"text": "a", "n": 5}')]
+)
+def test_a_column_of_numbers_is_no_text(save, read, file):
+    with pytest.raises(NegbenchError, match="'n' holds numbers"):
+        read(save(*file), rated=False, text_column="n")
+
+
+def test_a_very_wide_header(save):
+    names = [f"a_long_column_name_{n}" for n in range(20_000)]
+    path = save("a.csv", ",".join([*names, "review"]) + "\n" + "1," * 20_000 + "not good\n")
+    assert cli("score", path).out.endswith(",negative\n")
+
+
+def test_keys_that_differ_in_every_row_cost_no_more_than_the_rows(save, tmp_path):
+    rows = [{"text": "not good", "votes": {f"user{n}": 1}} for n in range(5000)]
+    cli("score", save("a.jsonl", lines(rows)), "-o", tmp_path / "out.parquet")
+    votes = pq.read_table(tmp_path / "out.parquet")["votes"].to_pylist()
+    assert list(map(json.loads, votes)) == [row["votes"] for row in rows]
+    flat = save("b.jsonl", lines({"text": "not good"} | row["votes"] for row in rows))
+    assert "-o FILE.jsonl" in refusal("score", flat, "--to", "csv")
+    assert len(cli("score", flat, "--to", "jsonl").out.splitlines()) == 5000
+
+
+def test_our_own_output_is_passed_over(save, tmp_path):
+    shutil.copytree(STORED, tmp_path / "old", ignore=shutil.ignore_patterns("study.toml"))
+    (tmp_path / "old" / "scores.csv").unlink()
+    save("sets/manifest.json", json.dumps({"format": 2, "signature": "", "files": ["easy.jsonl"]}))
+    save("run/manifest.json", json.dumps({"format": 2, "signature": ""}))
+    save("run/scores.csv", "x")
+    save("counts.csv", "term,frequency,dispersion\n")
+    save("shop/manifest.json", json.dumps({"files": ["a.csv"]}))
+    easy = save("sets/easy.jsonl", "x")
+    mine = [save(name, "x") for name in ["old/grid/mine.csv", "sets/mine.jsonl", "shop/a.csv"]]
+    assert find_files([tmp_path]) == mine
+    assert find_files([f"{tmp_path}/**/*.jsonl"]) == [mine[1]]
+    mine[1].unlink()
+    assert find_files([easy.parent]) == find_files([easy]) == [easy]
