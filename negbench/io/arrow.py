@@ -1,7 +1,8 @@
 """Small operations on string columns that, unlike pyarrow's own, never import pandas."""
 
+import operator
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -72,9 +73,7 @@ def codes(array: pa.Array) -> tuple[np.ndarray, Ints]:
 def count_bytes(array: pa.Array, characters: str) -> Ints:
     """Return how many of these ASCII characters each string holds."""
     data, bounds = codes(array)
-    found = np.zeros(len(data), bool)
-    for code in characters.encode():
-        found |= data == code
+    found = reduce(operator.ior, (data == code for code in characters.encode()))
     return np.diff(np.searchsorted(np.flatnonzero(found), bounds))
 
 

@@ -131,7 +131,7 @@ def _parse(layout: Layout, data: bytes, lines: range, delimiter: str, quoted: bo
     """Return the rows that are not blank. In a table of one column, a blank row is a text."""
     table, misfits = read_cells(data, layout.names, delimiter, quoted)
     heights = np.ones(len(table), np.int64)
-    if len(table) + len(misfits) != len(lines) or b"\r" in data:
+    if len(table) + len(misfits) != len(lines) or len(layout.names) == 1:
         heights += sum(arrow.count_bytes(single(column), "\n") for column in table.columns)
     places = np.array([row.number - 1 - count for count, row in enumerate(misfits)], np.int64)
     heights = np.insert(heights, places, 1)

@@ -146,10 +146,10 @@ def test_a_column_of_numbers_is_no_text(save, read, file):
         read(save(*file), rated=False, text_column="n")
 
 
-def test_a_very_wide_header(save):
+def test_a_very_wide_header(save, read):
     names = [f"a_long_column_name_{n}" for n in range(20_000)]
     path = save("a.csv", ",".join([*names, "review"]) + "\n" + "1," * 20_000 + "not good\n")
-    assert cli("score", path).out.endswith(",negative\n")
+    assert read(path, rated=False).text.to_pylist() == ["not good"]
 
 
 def test_keys_that_differ_in_every_row_cost_no_more_than_the_rows(save, tmp_path):
