@@ -8,7 +8,12 @@ from importlib import import_module
 
 import typer
 
-from negbench.cli.console import fail, start_logging
+from negbench.cli.console import (
+    escape_what_cannot_be_encoded,
+    fail,
+    start_logging,
+    stopping_cleanly,
+)
 from negbench.errors import NegbenchError
 from negbench.version import __version__
 
@@ -64,8 +69,10 @@ for _name, _module in COMMANDS.items():
 
 
 def main() -> None:
+    escape_what_cannot_be_encoded()
     try:
-        app(prog_name="negbench")
+        with stopping_cleanly():
+            app(prog_name="negbench")
     except NegbenchError as error:
         fail(str(error))
         sys.exit(1)

@@ -1,10 +1,17 @@
 """Results go to standard output; progress, notes and errors to standard error."""
 
+import atexit
+import io
 import logging
+import os
 import re
+import signal
+import socket
 import sys
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,6 +20,9 @@ from negbench.runtime.progress import Advance, show_progress_with
 if TYPE_CHECKING:
     from rich.console import Console
 
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SECONDS_TO_CLEAN_UP = 2
+_SHOW_CURSOR = b"\x1b[?25h"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -55,3 +65,50 @@ def start_logging() -> None:
     logger.setLevel(logging.INFO)
     if sys.stderr.isatty():
         show_progress_with(_progress_bar)
+
+
+def escape_what_cannot_be_encoded() -> None:
+    """A Windows pipe takes only its code page, which has no arrows or emoji."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    """On Ctrl-C or SIGTERM, remove scratch files and exit with 128 plus the signal's number."""
+    numbers = [n for n in _STOP_SIGNALS if signal.getsignal(n) != signal.SIG_IGN]
+    # Python's handlers wait for a kernel or a read to return, so a thread listens too.
+    listener, bell = socket.socketpair()
+    bell.setblocking(False)
+    threading.Thread(target=_listen, args=(listener,), daemon=True).start()
+    earlier_bell = signal.set_wakeup_fd(bell.fileno())
+    earlier = {number: signal.signal(number, _stop_soon) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+        signal.set_wakeup_fd(earlier_bell)
+        bell.close()
+
+
+def _listen(listener: socket.socket) -> None:
+    with listener:
+        while received := listener.recv(1):
+            if received[0] in _STOP_SIGNALS:
+                _stop(received[0])
+
+
+def _stop_soon(number: int, frame: object) -> None:
+    """Hold the main thread while the listener cleans up, and do its work if it does not."""
+    time.sleep(_SECONDS_TO_CLEAN_UP)
+    _stop(number)
+
+
+def _stop(number: int) -> None:
+    # No exception is raised: inside numba it becomes a SystemError, or is lost.
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        if os.isatty(2):
+            os.write(2, _SHOW_CURSOR + b"\n")
+    os._exit(128 + number)

@@ -5,11 +5,11 @@ import logging
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 import pyarrow as pa
 import xxhash
 
@@ -22,6 +22,8 @@ _CHECKSUM_BYTES = 16
 
 
 def cache_root() -> Path:
+    import platformdirs
+
     return Path(os.environ.get("NEGBENCH_CACHE") or platformdirs.user_cache_dir("negbench"))
 
 
@@ -59,7 +61,7 @@ def load_table(kind: str, key: str) -> pa.Table | None:
     path = cache_root() / kind / key
     try:
         content = memoryview(path.read_bytes())
-    except FileNotFoundError:
+    except OSError:
         return None
     checksum, body = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
     if xxhash.xxh3_128_digest(body) != checksum:
@@ -73,13 +75,22 @@ def store_table(kind: str, key: str, table: pa.Table) -> None:
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
     body = sink.getvalue()
-    with atomic_path(cache_root() / kind / key) as scratch, scratch.open("wb") as stream:
-        stream.write(xxhash.xxh3_128_digest(body))
-        stream.write(body)
+    try:
+        with atomic_path(cache_root() / kind / key) as scratch, scratch.open("wb") as stream:
+            stream.write(xxhash.xxh3_128_digest(body))
+            stream.write(body)
+    except OSError as error:
+        note_uncached(cache_root(), error.strerror)
+
+
+@cache
+def note_uncached(folder: Path, cause: str) -> None:
+    log.info("Running uncached: %s: %s. NEGBENCH_CACHE chooses the folder.", folder, cause)
 
 
 def discard(kind: str, key: str) -> None:
-    (cache_root() / kind / key).unlink(missing_ok=True)
+    with suppress(OSError):
+        (cache_root() / kind / key).unlink()
 
 
 def cached_table(kind: str, key: str, build: Callable[[], pa.Table]) -> pa.Table:

@@ -1,14 +1,15 @@
 """Writes that either finish or leave the earlier file whole, and digests of content."""
 
-import hashlib
-import secrets
+import atexit
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import xxhash
 
 _PACKAGE = Path(__file__).parent.parent
+_unfinished: set[Path] = set()
 
 
 @contextmanager
@@ -20,7 +21,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
         return
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{secrets.token_hex(6)}.{target.name}")
+    scratch = target.with_name(f".{os.urandom(6).hex()}.{target.name}")
+    _unfinished.add(scratch)
     try:
         yield scratch
         if target.exists():
@@ -28,6 +30,15 @@ def atomic_path(target: Path) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+        _unfinished.discard(scratch)
+
+
+@atexit.register
+def _remove_unfinished() -> None:
+    """A process that is told to stop runs its exit functions, but leaves no block."""
+    for scratch in list(_unfinished):
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_text(target: Path, text: str) -> None:
@@ -36,6 +47,8 @@ def write_text(target: Path, text: str) -> None:
 
 
 def file_digest(path: Path) -> str:
+    import hashlib
+
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()
 

@@ -1,9 +1,15 @@
-"""Compilation of the array loops."""
+"""Array loops that numba compiles.
 
+Importing numba and loading machine code takes longer than scoring a few texts in plain Python. So
+numba waits for the first kernel that needs it; until then a `quick_kernel` runs as it is written.
+"""
+
+import os
+import threading
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -14,22 +20,75 @@ i64: Callable[[Any], Any] = np.int64
 u64: Callable[[Any], Any] = np.uint64
 u32: Callable[[Any], Any] = np.uint32
 
-_HELPER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+_KERNEL = {"nogil": True, "error_model": "numpy"}
+_HELPER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+# Work is counted in the elements of each call's first array. Uncompiled, this many take about as
+# long as numba takes to start from its cache.
+_UNCOMPILED_WORK = 100_000
+_WORK_OF_A_CALL = 10
+# A text that is scanned is then worked on by other kernels, so one call may take only a share.
+_SHARES = 3
+
+_work_left = 0 if os.environ.get("NUMBA_BOUNDSCHECK") else _UNCOMPILED_WORK
+_lock = threading.Lock()
+
+
+def compile_from_now_on() -> None:
+    global _work_left
+    _work_left = 0
+
+
+def _is_little_work(size: int) -> bool:
+    global _work_left
+    _work_left = _work_left - size - _WORK_OF_A_CALL if _SHARES * size < _work_left else 0
+    return _work_left > 0
+
+
+def _kernel(function: Function, quick: bool) -> Function:
+    compiled = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None or _work_left > 0:
+            if quick and _is_little_work(len(arguments[0])):
+                # Machine integers wrap silently, which the hashes rely on.
+                with np.errstate(all="ignore"):
+                    return function(*arguments)
+            with _lock:
+                from negbench.runtime.compiler import dispatcher
+
+                compile_from_now_on()
+                compiled = dispatcher(call)
+        return compiled(*arguments)
+
+    return _marked(cast(Function, call), _KERNEL)
+
+
+def _marked(function: Function, options: dict[str, Any]) -> Function:
+    vars(function)["jit_options"] = options
+    return function
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, keep the machine code on disk, and run without the GIL.
+    """Compile on first use, keep the machine code on disk, and run without the GIL."""
+    return _kernel(function, quick=False)
 
-    numba's disk cache watches only the kernel's own file, so a kernel calls no kernel of another.
+
+def quick_kernel(function: Function) -> Function:
+    """A kernel of the default model, which runs uncompiled while there has been little work.
+
+    Its work must follow the length of its first argument. It must give the same answer with
+    NumPy's scalars, where `uint8` is not widened and `True + True` is `True`.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _kernel(function, quick=True)
 
 
 def subroutine(function: Function) -> Function:
-    """A helper of kernels in the same file. It allocates nothing, so it counts no references."""
-    return cast(Function, numba.njit(**_HELPER)(function))
+    """A helper of kernels. It allocates nothing, so it counts no references."""
+    return _marked(function, _HELPER)
 
 
 def inlined(function: Function) -> Function:
     """A subroutine that is compiled into each of its callers."""
-    return cast(Function, numba.njit(forceinline=True, **_HELPER)(function))
+    return _marked(function, _HELPER | {"forceinline": True})

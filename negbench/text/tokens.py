@@ -12,6 +12,7 @@ import numpy as np
 
 from negbench.errors import NegbenchError
 from negbench.runtime.arrays import Ints, Keys, Mask, owners
+from negbench.runtime.columns import string_bytes
 from negbench.runtime.kernels import kernel
 from negbench.text.characters import GARBLED, KEY_PRIME, KEY_SEED, NUMBER
 from negbench.text.scanner import scan
@@ -114,11 +115,7 @@ def tokenise(texts: "Sequence[str] | pa.Array", *, split_sentences: bool = True)
         encoded = [text.encode(errors="replace") for text in texts]
         offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
         return tokenise_bytes(b"".join(encoded), offsets, split_sentences)
-    _, offset_buffer, data = texts.buffers()
-    width = np.int64 if texts.type == "large_string" else np.int32
-    offsets = np.frombuffer(offset_buffer, width, len(texts) + 1, texts.offset * width().itemsize)
-    content = memoryview(data or b"")[offsets[0] : offsets[-1]].toreadonly()
-    return tokenise_bytes(content, offsets.astype(np.int64) - offsets[0], split_sentences)
+    return tokenise_bytes(*string_bytes(texts), split_sentences)
 
 
 def tokenise_bytes(content: bytes | memoryview, offsets: Ints, split_sentences: bool) -> Tokens:
