@@ -1,22 +1,30 @@
 # DATA is the folder of corpora and lexicons. Whatever it lacks, `make reproduce` fetches into it.
 DATA ?= data
-PYTHON ?= python3
-BIN := .venv/bin
+WINDOWS := $(filter Windows_NT,$(OS))
+PYTHON ?= $(if $(WINDOWS),python,python3)
+SCRIPTS := $(if $(WINDOWS),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
 NEGBENCH := $(BIN)/negbench
 INSTALLED := .venv/.installed
-TORCH_BIN := .venv-torch/bin
+DEV_INSTALLED := .venv/.dev-installed
+TORCH_BIN := .venv-torch/$(SCRIPTS)
 TORCH_INSTALLED := .venv-torch/.installed
 STUDIES := hii hii-refit hii-pilot compare
 
-.PHONY: demo test lint check reproduce transformers models bench test-torch test-install
+.PHONY: demo test lint check reproduce transformers models bench test-torch test-install test-bounds
 
 demo: $(INSTALLED)
 	$(NEGBENCH) grid demo
 
-test: $(INSTALLED)
+test: $(DEV_INSTALLED)
 	$(BIN)/pytest -q -n auto --dist loadscope
 
-lint: $(INSTALLED)
+# The tests that reach kernels, with every index checked.
+test-bounds: $(DEV_INSTALLED)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto --dist loadscope \
+		tests/text tests/lexicon tests/parsing tests/components tests/scoring
+
+lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -41,7 +49,7 @@ reproduce: $(INSTALLED)
 	$(NEGBENCH) retrieve jia --data $(DATA)
 
 # Everything in negbench/data that is computed.
-models: $(INSTALLED)
+models: $(DEV_INSTALLED)
 	$(BIN)/python scripts/build_antonyms.py $(DATA)/wordnet/wordnet.zip
 	$(NEGBENCH) count demo --reviews $(DATA)/reviews -o negbench/data/vader-counts.parquet
 	$(NEGBENCH) fit demo -o negbench/data/vader-weights.json
@@ -50,7 +58,7 @@ models: $(INSTALLED)
 	$(NEGBENCH) lexicon scorer --data $(DATA) -o negbench/data/reviews-lexicon.parquet
 
 # ONLY=score,count picks groups of benchmarks.
-bench: $(INSTALLED)
+bench: $(DEV_INSTALLED)
 	$(BIN)/python -m benchmarks $(DATA) $(if $(ONLY),--only $(ONLY))
 
 transformers: $(TORCH_INSTALLED)
@@ -59,13 +67,17 @@ transformers: $(TORCH_INSTALLED)
 test-torch: $(TORCH_INSTALLED)
 	$(TORCH_BIN)/pytest -q tests/parsing/test_benepar.py tests/scoring/test_huggingface.py
 
-test-install: $(INSTALLED)
+test-install: $(DEV_INSTALLED)
 	$(BIN)/python scripts/try_install.py $(WAYS)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --only-binary :all: --editable .
 	$(BIN)/python -m compileall -q negbench
+	touch $@
+
+$(DEV_INSTALLED): $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@$(BIN)/python -c 'from negbench.parsing.models import spacy_model; spacy_model()' 2>/dev/null \
 		|| echo 'The parser model could not be fetched from conda-forge. Tests that need it will skip.'
 	touch $@

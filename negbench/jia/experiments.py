@@ -40,7 +40,7 @@ def retrieval_experiment(session: Session) -> Outcome:
         runs[f"{name}.{ranking}.run"] = trec.run_text(run, name)
     return Outcome(
         "retrieval",
-        session.manifest("retrieval", ["bm25s", "PyStemmer", "pytrec-eval-terrier"]),
+        session.manifest("retrieval", ["bm25s", "PyStemmer"]),
         result.rows,
         _with_notice(session, session.settings.retrieval.notice, sections),
         {"retrieval-topics.csv": csv_bytes(list(result.topic_rows[0]), result.topic_rows)},

@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import pytrec_eval
 
 from negbench.jia import trec
 from negbench.jia.collection import NEGATIVE_GRADE, POSITIVE_GRADE, Collection, Qrels
@@ -95,8 +94,12 @@ def _retrieve(session: Session, collection: Collection) -> dict[str, set[str]]:
 
 
 def average_precisions(run: trec.Run, qrels: Qrels) -> Floats:
-    measured = pytrec_eval.RelevanceEvaluator(qrels, {"map"}).evaluate(run) if qrels else {}
-    return np.array([measured[topic]["map"] for topic in qrels])
+    """Return trec_eval's `map` for each topic of `qrels`, which lists the relevant documents."""
+    precisions = []
+    for topic, relevant in qrels.items():
+        ranks = np.flatnonzero([name in relevant for name in trec.ranked(run[topic])]) + 1
+        precisions.append((np.arange(1, len(ranks) + 1) / ranks).sum() / len(relevant))
+    return np.array(precisions)
 
 
 def _rows(ranking: str, precisions: dict[str, Floats], seed: int) -> list[Row]:
