@@ -1,10 +1,14 @@
 """Parse the sentences of a batch: each distinct one once, on all cores, and never again."""
 
+import atexit
 import gc
 import logging
+import os
 import signal
+import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,6 +35,9 @@ BACKENDS: dict[str, type[Backend]] = {"spacy": Spacy, "benepar": Benepar}
 _FEWEST_BATCHES_FOR_PROCESSES = 10
 _IDLE_SECONDS = 30
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_pools: dict[tuple[int, int], Executor] = {}
+_pools_lock = threading.Lock()
+atexit.register(_pools.clear)  # loky complains of a pool that outlives its own modules.
 
 
 def open_parser(
@@ -97,14 +104,8 @@ class CachedParser:
         if self.workers.scheduler and count > 1:
             yield from self.workers.map(parse, batches)
         elif can_spread and count >= _FEWEST_BATCHES_FOR_PROCESSES:
-            # spaCy needs the GIL. Unlike multiprocessing, loky never runs the user's script again.
-            from loky import get_reusable_executor
-
-            pool = get_reusable_executor(
-                jobs, timeout=_IDLE_SECONDS, initializer=_start_process, env=_ONE_THREAD
-            )
             try:
-                yield from pool.map(parse, batches)
+                yield from _process_pool(jobs).map(parse, batches)
             except BrokenExecutor as error:
                 raise NegbenchError(
                     "A parsing process died, most likely for lack of memory. "
@@ -118,8 +119,27 @@ def _parse_batch(backend: Backend, sentences: list[SpacedWords]) -> list[bytes]:
     return serialise(*backend.parse(sentences))
 
 
+def _process_pool(jobs: int) -> Executor:
+    """Return the processes that all this process's threads share, since spaCy needs the GIL.
+
+    Unlike multiprocessing, loky never runs the user's script again, so it needs no main guard.
+    """
+    from loky import ProcessPoolExecutor
+
+    key = os.getpid(), jobs
+    with _pools_lock:
+        with suppress(KeyError, BrokenExecutor):
+            _pools[key].submit(int)  # Fails if Ctrl-C or a crash has broken the pool.
+            return _pools[key]
+        _pools[key] = ProcessPoolExecutor(
+            jobs, timeout=_IDLE_SECONDS, initializer=_start_process, env=_ONE_THREAD
+        )
+        return _pools[key]
+
+
 def _start_process() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C stops the pool at once, and quietly.
     tune_for_a_command()
     import spacy  # noqa: F401
 

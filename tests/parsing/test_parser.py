@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from negbench.errors import NegbenchError
-from negbench.parsing.parser import open_parser
+from negbench.parsing.parser import CachedParser, _process_pool, open_parser
 from negbench.parsing.pieces import LONGEST
 from negbench.parsing.spacy_backend import Spacy
 from negbench.runtime.workers import Workers
@@ -102,6 +102,22 @@ print(parses.heads.tolist(), "spacy" in sys.modules)
     command = [sys.executable, tmp_path / "script.py"]
     printed = subprocess.run(command, capture_output=True, text=True)
     assert (printed.stdout, printed.stderr) == (f"started\n{expected} False\n", "")
+
+
+class Dying(Spacy):
+    batch_tokens = 100
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_threads_share_one_pool_which_outlives_a_crash(reviews):
+    tokens = tokenise(reviews)
+    with pytest.raises(NegbenchError, match="fewer --jobs"):
+        CachedParser(Dying(), Workers(2)).parse(tokens, np.ones(tokens.sentence_count, bool))
+    with ThreadPoolExecutor(2) as threads:
+        [pool] = set(threads.map(_process_pool, [2, 2]))
+    assert pool.submit(os.getpid).result() != os.getpid()
 
 
 def test_a_warm_run_does_not_import_spacy(reviews):
