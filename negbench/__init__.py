@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from negbench.api import explain, grid, label, load, score
     from negbench.components.base import Aggregator, Resolver, Scope, Scopes
     from negbench.components.registry import register
+    from negbench.parsing.parser import open_parser
+    from negbench.text.tokens import tokenise
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "negbench.api": ("explain", "grid", "label", "load", "score"),
     "negbench.components.base": ("Aggregator", "Resolver", "Scope", "Scopes"),
     "negbench.components.registry": ("register",),
+    "negbench.parsing.parser": ("open_parser",),
+    "negbench.text.tokens": ("tokenise",),
 }
 
 __all__ = [
@@ -34,8 +38,10 @@ __all__ = [
     "grid",
     "label",
     "load",
+    "open_parser",
     "register",
     "score",
+    "tokenise",
 ]
 
 
