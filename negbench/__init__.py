@@ -12,24 +12,27 @@ from negbench.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from negbench.api import explain, grid, label, load, score
+    from negbench.api import explain, grid, label, load, mark_negation, score
     from negbench.components.base import Aggregator, Resolver, Scope, Scopes
     from negbench.components.registry import register
     from negbench.parsing.parser import open_parser
+    from negbench.scoring.peers import Peer
     from negbench.text.tokens import tokenise
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "negbench.api": ("explain", "grid", "label", "load", "score"),
+    "negbench.api": ("explain", "grid", "label", "load", "mark_negation", "score"),
     "negbench.components.base": ("Aggregator", "Resolver", "Scope", "Scopes"),
     "negbench.components.registry": ("register",),
     "negbench.parsing.parser": ("open_parser",),
+    "negbench.scoring.peers": ("Peer",),
     "negbench.text.tokens": ("tokenise",),
 }
 
 __all__ = [
     "Aggregator",
     "NegbenchError",
+    "Peer",
     "Resolver",
     "Scope",
     "Scopes",
@@ -38,6 +41,7 @@ __all__ = [
     "grid",
     "label",
     "load",
+    "mark_negation",
     "open_parser",
     "register",
     "score",

@@ -1,6 +1,6 @@
 """What `import negbench` offers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -11,12 +11,12 @@ import pyarrow as pa
 from negbench.components.batch import Resources
 from negbench.errors import NegbenchError
 from negbench.lexicon.storage import is_stored_lexicon, read_lexicon
-from negbench.runtime.arrays import Floats
-from negbench.runtime.columns import single
 from negbench.runtime.workers import Workers
 from negbench.scoring.explanation import Explanation, explain_text
+from negbench.scoring.marking import DEFAULT_SCOPE, Marker
 from negbench.scoring.model import Model
-from negbench.scoring.scorer import DEFAULT_MODEL, Scorer, Texts, default_scorer
+from negbench.scoring.scorer import DEFAULT_MODEL, Scorer, default_scorer, in_batches
+from negbench.scoring.shapes import Texts, as_text, as_texts, is_single, only_column, shaped_like
 from negbench.text.tokens import tokenise
 
 if TYPE_CHECKING:
@@ -28,31 +28,45 @@ ModelChoice = str | Scorer
 def load(
     model: str = "default",
     *,
-    lexicon: str | Path | None = None,
+    words: Mapping[str, float] | str | Path | None = None,
+    lexicon: str | Path | Sequence[str | Path] | None = None,
     config: str | Path | None = None,
     data: str | Path | None = None,
     jobs: int | None = None,
 ) -> Scorer:
     """A model to pass to `score`, `label` or `explain`: "default", or scope/resolver/aggregator.
 
-    `lexicon` is a file or a source's name, and `config` gives the lexicon, weights and parser of
-    a study. With neither, the `lookup` resolver gets the shipped learned lexicon, and any other
-    the `demo` config.
+    `words` are added to the lexicon: scores from -1 to 1, or a file of them. `lexicon` replaces
+    it with a file, a source's name or a list of those. `config` gives the lexicon, weights and
+    parser of a study. With neither, the `lookup` resolver gets the shipped learned lexicon, and
+    any other the `demo` config.
     """
     _require_paths(lexicon=lexicon)
+    sources = [lexicon] if isinstance(lexicon, str | Path) else list(lexicon or ())
+    scorer = _open(model, sources, config, data, jobs)
+    return scorer if words is None else scorer.with_words(words)
+
+
+def _open(
+    model: str,
+    lexicon: list[str | Path],
+    config: str | Path | None,
+    data: str | Path | None,
+    jobs: int | None,
+) -> Scorer:
     chosen = Model.named(DEFAULT_MODEL if model == "default" else model) if config is None else None
     if chosen and not chosen.needs:
-        if lexicon is None and chosen.resolver.reads_cues:
+        if not lexicon and chosen.resolver.reads_cues:
             return Scorer(chosen, default_scorer().resources)
-        if lexicon and Path(lexicon).is_file() and is_stored_lexicon(Path(lexicon)):
-            return Scorer(chosen, Resources(read_lexicon(Path(lexicon))))
+        if len(lexicon) == 1 and (path := Path(lexicon[0])).is_file() and is_stored_lexicon(path):
+            return Scorer(chosen, Resources(read_lexicon(path)))
     from negbench.study.study import Study
 
     study = Study.open(config or "demo", data, jobs=jobs)
     # Only now, since the config's plugins may define the model's components.
     chosen = Model.named(DEFAULT_MODEL if model == "default" else model)
-    if lexicon is not None:
-        study.use_lexicon([lexicon])
+    if lexicon:
+        study.use_lexicon(lexicon)
         study.override("lexicon", phrases=True)
     elif config is None and chosen.resolver.reads_cues:
         study.override("lexicon", sources=["reviews"])
@@ -76,29 +90,59 @@ def score(
 def score(  # type: ignore[overload-cannot-match]
     text: Iterable[str | None], model: ModelChoice = ..., *, jobs: int | None = ...
 ) -> list[float]: ...
+@overload
+def score(text: Any, model: ModelChoice = ..., *, jobs: int | None = ...) -> Any: ...  # type: ignore[overload-cannot-match]
 def score(text: Any, model: ModelChoice = "default", *, jobs: int | None = None) -> Any:
-    """Sentiment from -1 to 1: a float for a string, a list for a list, a Series for a Series.
+    """Return sentiment from -1 to 1: a float for a string, and a list for a list.
 
-    An empty or missing text gets NaN. A long list runs on `jobs` threads, by default all cores.
+    A column or one-column table of pandas, polars or pyarrow comes back as one. An empty or
+    missing text gets NaN. Many texts run on `jobs` threads, by default all cores.
     """
     scorer = _scorer(model)
-    if isinstance(text, str):
-        return scorer.sentiment(tokenise([text])).item()
-    if isinstance(text, int | float | None):  # What `Series.apply` passes for a missing text.
-        return score(_as_text(text), scorer)
-    return _shaped_like(text, scorer.scores(_texts(text), Workers.of(jobs)), "sentiment")
+    if type(text) is str or is_single(text):
+        return scorer.sentiment(tokenise([as_text(text, "score")])).item()
+    texts = as_texts(only_column(text, "score"), "score")
+    return shaped_like(text, scorer.scores(texts, Workers.of(jobs)), "sentiment")
 
 
 def label(sentiment: Any, model: ModelChoice = "default") -> Any:
-    """Positive, neutral or negative for what `score` returned, in its shape; None for NaN."""
+    """Return positive, neutral or negative for what `score` gave, in its shape; None for NaN."""
     scorer = _scorer(model)
     try:
-        scores = np.asarray(sentiment, float)
+        scores = np.asarray(only_column(sentiment, "label"), float)
     except (ValueError, TypeError):
         raise NegbenchError("label takes scores: negbench.label(negbench.score(text)).") from None
     if not scores.ndim:
         return scorer.labels(scores[None])[0]
-    return _shaped_like(sentiment, scorer.labels(scores), "sentiment_label")
+    return shaped_like(sentiment, scorer.labels(scores), "sentiment_label")
+
+
+def mark_negation(
+    texts: Any, scope: str = DEFAULT_SCOPE, *, offsets: bool = False, jobs: int | None = None
+) -> Any:
+    """Return a text, list or column with `_NEG` after each negated word.
+
+    `scope` is any detector of `negbench list`. With `offsets`, each text gives a list of its cues
+    and scopes instead: `cue_start`, `cue_end`, `scope_start` and `scope_end`, in characters.
+    """
+    marker = open_marker(scope)
+
+    def mark(batch: Texts) -> pa.Array:
+        marks = marker(batch)
+        return marks.offset_lists() if offsets else marks.suffixed()
+
+    if is_single(texts):
+        return mark([as_text(texts, "mark_negation")])[0].as_py()
+    column = only_column(texts, "mark_negation")
+    parts = in_batches(mark, as_texts(column, "mark_negation"), Workers.of(jobs))
+    return shaped_like(column, pa.concat_arrays(list(parts)), "negations" if offsets else "marked")
+
+
+def open_marker(scope: str) -> Marker:
+    """Open a detector. One that may look for sentiment terms gets VADER's."""
+    reads_only_words = scope.partition(":")[0] in ("clause", "window", "punctuation", "none")
+    scorer = _scorer(f"{scope}/{'lookup/sum' if reads_only_words else 'invert/flat'}")
+    return Marker(scorer.model.scope, scorer.resources)
 
 
 def explain(text: str, model: ModelChoice = "default") -> Explanation:
@@ -144,33 +188,3 @@ def _require_paths(**given: object) -> None:
         if not isinstance(value, str | Path | list | tuple | None):
             kind = type(value).__name__
             raise NegbenchError(f"`{name}` is a path, not a {kind}. Save it as a CSV file first.")
-
-
-def _is_series(value: Any) -> bool:
-    return hasattr(value, "iloc") and value.ndim == 1
-
-
-def _texts(given: Any) -> Texts:
-    if _is_series(given):
-        if getattr(given.dtype, "storage", None) == "pyarrow":
-            return single(pa.array(given.fillna("")))
-        given = given.astype(object).where(given.notna(), None).tolist()
-    elif not isinstance(given, Iterable) or hasattr(given, "keys") or isinstance(given, bytes):
-        raise NegbenchError(
-            f"score takes a string, a list or a Series, not {type(given).__name__}."
-        )
-    return [text if type(text) is str else _as_text(text) for text in given]
-
-
-def _as_text(value: Any) -> str:
-    if value is None or (isinstance(value, float) and np.isnan(value)):
-        return ""
-    if isinstance(value, str | int | float):  # A spreadsheet turns the review "10" into a number.
-        return str(value)
-    raise NegbenchError(f"score takes text, and one item is of type {type(value).__name__}.")
-
-
-def _shaped_like(given: Any, values: Floats, name: str) -> Any:
-    return (
-        type(given)(values, index=given.index, name=name) if _is_series(given) else values.tolist()
-    )

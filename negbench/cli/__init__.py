@@ -21,6 +21,7 @@ from negbench.version import __version__
 COMMANDS = {
     "score": "scoring",
     "explain": "scoring",
+    "mark": "scoring",
     "grid": "grid",
     "lexicon": "stages",
     "count": "stages",

@@ -1,10 +1,13 @@
-"""`negbench score` and `negbench explain`."""
+"""`negbench score`, `explain` and `mark`."""
 
 import logging
 import sys
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,11 +20,10 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from negbench.scoring.explanation import Explanation
+    from negbench.scoring.files import Annotation
     from negbench.scoring.scorer import Scorer
 
 log = logging.getLogger(__name__)
-
-Loader = Callable[..., "Scorer"]
 
 _MODEL_HELP = "scope/resolver/aggregator, such as window/invert/flat."
 _ONE_TEXT = "For a single text: negbench explain TEXT"
@@ -29,91 +31,151 @@ _STYLES = {"cue": "bold red", "scope": "underline", "": ""}
 _COLUMNS_PER_MODEL = 52
 
 
-def _loader(
+@dataclass(frozen=True)
+class _Loader:
+    """The options that choose a model's lexicon."""
+
+    words: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Terms and scores (-1 to 1) to add to the lexicon."),
+    ] = None
     lexicon: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Another lexicon: a file, or a source's name."),
-    ] = None,
+        list[str] | None,
+        typer.Option(
+            metavar="FILE", help="A file or source that replaces the lexicon. Repeat it to merge."
+        ),
+    ] = None
     config: Annotated[
         str | None, typer.Option(metavar="NAME", help="Take lexicon and weights from this config.")
-    ] = None,
-    data: options.DataRoot = None,
-    plugin: options.Plugins = None,
-) -> Loader:
-    def load_model(model: str, jobs: int | None = None, output: Path | None = None) -> "Scorer":
+    ] = None
+    data: options.DataRoot = None
+    plugin: options.Plugins = None
+
+    def __call__(self, model: str, jobs: int | None = None) -> "Scorer":
         from negbench.api import load
 
-        if output and output.exists() and lexicon and output.resolve() == Path(lexicon).resolve():
-            raise NegbenchError(f"{output} is the lexicon. Choose another output.")
-        load_plugins(plugin)
-        return load(model, lexicon=lexicon, config=config, data=data, jobs=jobs)
-
-    return load_model
+        load_plugins(self.plugin)
+        choices = {name: value for name, value in vars(self).items() if name != "plugin"}
+        return load(model, **choices, jobs=jobs)
 
 
-@supplies("load", _loader)
+class _Stream:
+    """The options that say where rows come from and go to."""
+
+    def __init__(
+        self,
+        paths: Annotated[
+            list[str] | None,
+            typer.Argument(
+                metavar="[FILE]...", help="Files, folders or globs. [default: standard input]"
+            ),
+        ] = None,
+        out: Annotated[
+            Path | None,
+            typer.Option(
+                "--out",
+                "-o",
+                metavar="FILE",
+                help=".csv, .tsv, .jsonl or .parquet. [default: standard output]",
+            ),
+        ] = None,
+        to: Annotated[
+            str | None,
+            typer.Option(metavar="FORMAT", help="The output's format, where no suffix says it."),
+        ] = None,
+        escape_formulas: Annotated[
+            bool, typer.Option(help="In CSV, put ' before text that a spreadsheet would run.")
+        ] = True,
+        text_column: reading.TextColumn = None,
+        encoding: reading.Encoding = None,
+        format: reading.Format = None,
+        jobs: options.Jobs = None,
+        scheduler: options.Scheduler = None,
+    ) -> None:
+        from negbench.io.files import find_files
+        from negbench.io.options import ReadOptions
+        from negbench.io.writing import Output
+        from negbench.runtime.workers import Workers
+
+        if not paths and sys.stdin.isatty():
+            raise NegbenchError(f"Name a file, or pipe text in. {_ONE_TEXT}")
+        try:
+            self.files = find_files(paths or ["-"])
+        except NegbenchError as error:
+            raise NegbenchError(f"{error} {_ONE_TEXT}") from None
+        self.output = Output.choose(out, to, inputs=self.files, escape_formulas=escape_formulas)
+        self.reading = ReadOptions(text_column, encoding=encoding, format=format)
+        self.workers = Workers.of(jobs, scheduler)
+
+    def run(self, annotate: Callable[..., "Annotation"], **options: Any) -> Counter[str]:
+        from negbench.scoring.files import annotate_files
+
+        ends = self.files, self.reading, self.output
+        return annotate_files(annotate, *ends, self.workers, printable, **options)
+
+
+@supplies("load", _Loader)
+@supplies("stream", _Stream)
 def score_command(
-    load: Loader,
-    paths: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[FILE]...", help="Files, folders or globs. [default: standard input]"
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            "--out",
-            "-o",
-            metavar="FILE",
-            help=".csv, .tsv, .jsonl or .parquet. [default: standard output]",
-        ),
-    ] = None,
-    to: Annotated[
-        str | None,
-        typer.Option(metavar="FORMAT", help="The output's format, where no suffix says it."),
-    ] = None,
+    load: _Loader,
+    stream: _Stream,
     model: Annotated[
         str, typer.Option("--model", "-m", metavar="NAME", help=_MODEL_HELP)
     ] = "default",
     sentences: Annotated[
         bool, typer.Option("--sentences", help="Write a row for each sentence, with its offsets.")
     ] = False,
-    escape_formulas: Annotated[
-        bool, typer.Option(help="In CSV, put ' before text that a spreadsheet would run.")
-    ] = True,
-    text_column: reading.TextColumn = None,
-    encoding: reading.Encoding = None,
-    format: reading.Format = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
 ) -> None:
     """Add `sentiment` (-1 to 1) and `sentiment_label` to every row of a file."""
-    from negbench.io.files import find_files
-    from negbench.io.options import ReadOptions
-    from negbench.io.writing import Output
-    from negbench.runtime.workers import Workers
-    from negbench.scoring.files import score_files
+    from negbench.io.reading import CHUNK_BYTES
+    from negbench.scoring.files import NO_TERM, TALLY_NAMES, score_sentences, score_texts
 
-    if not paths and sys.stdin.isatty():
-        raise NegbenchError(f"Name a file, or pipe text in. {_ONE_TEXT}")
-    try:
-        files = find_files(paths or ["-"])
-    except NegbenchError as error:
-        raise NegbenchError(f"{error} {_ONE_TEXT}") from None
-    output = Output.choose(out, to, inputs=files, escape_formulas=escape_formulas)
-    how = ReadOptions(text_column, encoding=encoding, format=format)
-    workers = Workers.of(jobs, scheduler)
-    scorer = load(model, jobs, out)
-    tally = score_files(scorer, files, how, output, workers, printable, sentences=sentences)
+    out = stream.output.path
+    lexicons = [Path(name).resolve() for name in (load.words, *(load.lexicon or ())) if name]
+    if out and out.exists() and out.resolve() in lexicons:
+        raise NegbenchError(f"{out} is the lexicon. Choose another output.")
+    annotate = partial(
+        score_sentences if sentences else score_texts, load(model, stream.workers.jobs)
+    )
+    # A row is written once for each of its sentences, so smaller chunks keep memory the same.
+    size = CHUNK_BYTES // 8 if sentences else CHUNK_BYTES
+    tally = stream.run(annotate, title="Scoring", chunk_bytes=size)
+    rows = sum(tally[name] for name in TALLY_NAMES)
+    if load.lexicon and 2 * tally[NO_TERM] > (texts := rows - tally["empty"]):
+        log.warning(
+            "%s of %s texts hold no term of this lexicon, and score 0. --lexicon replaces the "
+            "default model's words; --words FILE adds to them.",
+            f"{tally[NO_TERM]:,}",
+            f"{texts:,}",
+        )
     if out:
-        labels = ", ".join(f"{count:,} {name}" for name, count in tally.items() if count)
-        log.info("Wrote %s rows to %s: %s.", f"{sum(tally.values()):,}", out, labels or "none")
+        labels = ", ".join(f"{tally[name]:,} {name}" for name in TALLY_NAMES if tally[name])
+        log.info("Wrote %s rows to %s: %s.", f"{rows:,}", out, labels or "none")
 
 
-@supplies("load", _loader)
+@supplies("stream", _Stream)
+def mark_command(
+    stream: _Stream,
+    scope: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Any detector of `negbench list`. [default: clause]"),
+    ] = None,
+    plugin: options.Plugins = None,
+) -> None:
+    """Add `marked` (like_NEG) and `negations` (offsets) to every row of a file."""
+    from negbench.api import open_marker
+    from negbench.scoring.files import mark_texts
+    from negbench.scoring.marking import DEFAULT_SCOPE
+
+    load_plugins(plugin)
+    tally = stream.run(partial(mark_texts, open_marker(scope or DEFAULT_SCOPE)), title="Marking")
+    if out := stream.output.path:
+        log.info("Wrote %s rows to %s: %s cues.", f"{tally['rows']:,}", out, f"{tally['cues']:,}")
+
+
+@supplies("load", _Loader)
 def explain_command(
-    load: Loader,
+    load: _Loader,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - for standard input.")],
     models: Annotated[
         list[str] | None,

@@ -53,7 +53,7 @@ class Lexicon:
     """The shortened keys of the reviews that it was learned from, sorted."""
 
     def __len__(self) -> int:
-        return self.table.num_rows
+        return len(self.scores)
 
     @cached_property
     def digest(self) -> str:
@@ -97,6 +97,11 @@ class Lexicon:
         return tokenise(self.terms, split_sentences=False)
 
     @cached_property
+    def lengths(self) -> Ints:
+        """Each entry's number of tokens."""
+        return np.diff(self.term_tokens.review_offsets)
+
+    @cached_property
     def is_word(self) -> Mask:
         """Entries of one token, or of words joined by hyphens."""
         tokens = self.term_tokens
@@ -130,7 +135,7 @@ class Lexicon:
 
     def spans(self, terms: Terms) -> tuple[Ints, Ints]:
         """Each term's first token, and one past its last."""
-        lengths = np.diff(self.term_tokens.review_offsets)[terms.entry]
+        lengths = self.lengths[terms.entry]
         start = terms.token - lengths + 1 if self.overlapping else terms.token
         return start, start + lengths
 

@@ -13,9 +13,11 @@ from pyarrow import csv
 
 from negbench.errors import NegbenchError
 from negbench.io.catalogue import require
+from negbench.lexicon.additions import ExtendedLexicon
 from negbench.lexicon.lexicon import Lexicon, entry_table
+from negbench.lexicon.storage import is_stored_lexicon, read_lexicon
 from negbench.runtime.arrays import Floats
-from negbench.runtime.columns import from_numpy, from_strings, to_numpy
+from negbench.runtime.columns import from_numpy, from_strings, single, to_numpy
 from negbench.runtime.files import package_file
 from negbench.runtime.workers import Workers
 from negbench.text.characters import WORD, word_key
@@ -186,6 +188,27 @@ def compile_entries(
     if not len(winners):
         raise NegbenchError(f"No entries in the lexicon {', '.join(names.to_pylist())}.")
     return table.take(from_numpy(winners)).combine_chunks()
+
+
+def stored_among(sources: Sequence[SourceFiles], *, drop_neutral: bool = True) -> Lexicon | None:
+    """Open a stored lexicon that stands alone, or a learned one with the other sources added.
+
+    A learned lexicon means nothing without its weighting, so it cannot be merged as a table.
+    Sources before it win over it, and those after it add the terms that it lacks.
+    """
+    for place, source in enumerate(sources):
+        if source.name in SOURCES or not is_stored_lexicon(source.files[0]):
+            continue
+        base = read_lexicon(source.files[0])
+        if len(sources) == 1:
+            return base
+        if base.overlapping:
+            others = [*sources[:place], *sources[place + 1 :]]
+            added = compile_entries(others, drop_neutral=drop_neutral)
+            wins = to_numpy(single(added["source"]).indices) < place
+            wins |= base.entries(single(added["term"])) < 0
+            return ExtendedLexicon(base, added.drop_columns("source").filter(from_numpy(wins)))
+    return None
 
 
 @cache

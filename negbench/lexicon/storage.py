@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from negbench.errors import NegbenchError
+from negbench.lexicon.additions import ADDED, ExtendedLexicon
 from negbench.lexicon.lexicon import Lexicon
 from negbench.runtime.arrays import Keys, Mask
 from negbench.runtime.cache import table_metadata, with_metadata
@@ -35,7 +36,10 @@ def from_stored(table: pa.Table) -> Lexicon:
         raise NegbenchError("The lexicon was written by a newer negbench. Upgrade to read it.")
     keys = to_numpy(single(table["fitted_on"]).flatten()).view(np.uint64)
     entries = table.drop_columns("fitted_on").replace_schema_metadata()
-    return Lexicon(entries, stored["phrases"], stored["overlapping"], stored["facts"], keys)
+    size = len(entries) - stored["facts"].pop(ADDED, 0)
+    base = Lexicon(entries[:size], stored["phrases"], stored["overlapping"], stored["facts"], keys)
+    added = entries[size:].select(["term", "score", "negated"])
+    return ExtendedLexicon(base, added) if len(added) else base
 
 
 def write_lexicon(lexicon: Lexicon, path: Path) -> None:

@@ -107,5 +107,6 @@ def _refuse_unclear_scale(path: Path, numbers: Floats, scale: Scale, additions: 
         return
     raise NegbenchError(
         f"{path} has scores from {low:g} to {high:g}, and {problem}. Give the worst and the best "
-        "score in the header, as in 'term,score 0-10' or 'term,score -1 to 1'."
+        "score in the header, as in 'term,score 0-10' or 'term,score -4 to 4'. "
+        "If these are right as they stand, write 'term,score -1 to 1'."
     )

@@ -39,7 +39,8 @@ class _KernelCache(FunctionCache):
         self._digest = digest
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return *super()._index_key(signature, codegen), self._digest, numba.config.BOUNDSCHECK
+        checked = vars(numba.config)["BOUNDSCHECK"]
+        return *super()._index_key(signature, codegen), self._digest, checked
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

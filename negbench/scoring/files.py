@@ -19,11 +19,13 @@ from negbench.runtime.arrays import Ints
 from negbench.runtime.columns import from_numpy, from_strings
 from negbench.runtime.progress import track
 from negbench.runtime.workers import Workers
+from negbench.scoring.marking import Marker, character_offsets
 from negbench.scoring.scorer import Scorer
 from negbench.stats.measures import CLASS_NAMES
-from negbench.text.tokens import Tokens, tokenise
+from negbench.text.tokens import tokenise
 
 TALLY_NAMES = (*CLASS_NAMES, "empty")
+NO_TERM = "no term"
 _DECIMALS = 6
 _MOST_REPEATED_BYTES = 256 << 20
 
@@ -87,27 +89,7 @@ def _repeated(reviews: Reviews, rows: Ints) -> Reviews:
     return reviews.take(rows)
 
 
-def score_files(
-    scorer: Scorer,
-    files: Sequence[Path],
-    options: ReadOptions,
-    output: Output,
-    workers: Workers,
-    printable: Callable[[str], str] = str,
-    *,
-    sentences: bool = False,
-) -> dict[str, int]:
-    """Score each text, or each sentence. Return how many rows got each label or were empty."""
-    annotate = partial(_score_sentences if sentences else _score_texts, scorer)
-    # A row is written once for each of its sentences, so smaller chunks keep memory the same.
-    size = CHUNK_BYTES // 8 if sentences else CHUNK_BYTES
-    totals = annotate_files(
-        annotate, files, options, output, workers, printable, title="Scoring", chunk_bytes=size
-    )
-    return {name: totals[name] for name in TALLY_NAMES}
-
-
-def _score_texts(scorer: Scorer, texts: pa.Array) -> Annotation:
+def score_texts(scorer: Scorer, texts: pa.Array) -> Annotation:
     scores = scorer.sentiment(tokenise(texts))
     present, classes = ~np.isnan(scores), scorer.classes(scores)
     columns = {
@@ -115,10 +97,11 @@ def _score_texts(scorer: Scorer, texts: pa.Array) -> Annotation:
         "sentiment_label": from_strings(CLASS_NAMES).take(from_numpy(classes, present)),
     }
     counts = np.bincount(classes, minlength=len(TALLY_NAMES)).tolist()
-    return Annotation(columns, counts=dict(zip(TALLY_NAMES, counts, strict=True)))
+    tally = dict(zip(TALLY_NAMES, counts, strict=True))
+    return Annotation(columns, counts=tally | {NO_TERM: int((scores == 0).sum())})
 
 
-def _score_sentences(scorer: Scorer, texts: pa.Array) -> Annotation:
+def score_sentences(scorer: Scorer, texts: pa.Array) -> Annotation:
     """Score each sentence as a text of its own. A text with none keeps one empty row."""
     tokens = tokenise(texts)
     counts = np.diff(tokens.review_sentences)
@@ -131,8 +114,10 @@ def _score_sentences(scorer: Scorer, texts: pa.Array) -> Annotation:
     buffers = [None, pa.py_buffer(np.append(bounds, len(tokens.data))), pa.py_buffer(tokens.data)]
     pieces = pa.Array.from_buffers(pa.large_string(), bounds.size, buffers)
     sentences = pieces.take(from_numpy(2 * np.arange(len(rows)), present))
-    start, end = character_offsets(tokens, rows[:, None], bounds).T
-    scored = _score_texts(scorer, sentences)
+    start, end = np.zeros((2, len(rows)), np.int64)
+    edges = tokens.sentence_offsets[:-1], tokens.sentence_offsets[1:]
+    start[present], end[present] = character_offsets(tokens, *edges)
+    scored = score_texts(scorer, sentences)
     places = {
         "sentence_start": from_numpy(start, present),
         "sentence_end": from_numpy(end, present),
@@ -140,9 +125,9 @@ def _score_sentences(scorer: Scorer, texts: pa.Array) -> Annotation:
     return Annotation({"sentence": sentences, **places, **scored.columns}, rows, scored.counts)
 
 
-def character_offsets(tokens: Tokens, texts: Ints, positions: Ints) -> Ints:
-    """Convert positions in `tokens.data` to offsets in characters within these texts."""
-    continuations = np.flatnonzero(tokens.data & 0xC0 == 0x80)
-    starts = tokens.text_offsets[texts]
-    extra = np.searchsorted(continuations, positions) - np.searchsorted(continuations, starts)
-    return positions - starts - extra
+def mark_texts(marker: Marker, texts: pa.Array) -> Annotation:
+    marks = marker(texts)
+    columns = {"marked": marks.suffixed(), "negations": marks.offset_lists()}
+    return Annotation(
+        columns, counts={"rows": len(texts), "cues": len(set(marks.scopes.cue.tolist()))}
+    )

@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from negbench.components.base import Scope, Scopes
-from negbench.components.batch import Batch
+from negbench.components.batch import Batch, Resources
 from negbench.runtime.arrays import Ints, ranges
 from negbench.runtime.columns import from_numpy, rows_of
 from negbench.scoring.model import negated_rows
-from negbench.text.tokens import Tokens
+from negbench.scoring.shapes import Texts
+from negbench.text.tokens import Tokens, tokenise
 
+DEFAULT_SCOPE = "clause"
 _SUFFIX = np.frombuffer(b"_NEG", np.uint8)
 _ROLES = ("", "scope", "cue")
 
@@ -34,6 +36,8 @@ class Negation:
     scope: list[Span]
     rule: str
     """What ended the scope, or why there is none."""
+    negates: bool = True
+    """False for a cue in an idiom such as "not only"."""
 
 
 def character_offsets(tokens: Tokens, first: Ints, last: Ints) -> tuple[Ints, Ints]:
@@ -93,17 +97,20 @@ class Marks:
 
     def negations(self, index: int, text: str) -> Iterator[Negation]:
         """Yield the negations of the batch's text at `index`, which is `text`."""
-        rows, rules = slice(*self._text_rows[index : index + 2]), self.scopes.rule
+        rows, scopes = slice(*self._text_rows[index : index + 2]), self.scopes
+        rules = scopes.rule
         offsets = self._offsets[:, rows]
         codes = rules.codes[rows] if rules else np.full(offsets.shape[1], -1)
         names = (*rules.names, "") if rules else ("",)
-        for (start, end), group in groupby(rows_of(*offsets, codes), key=lambda row: row[:2]):
-            pieces = [row[2:] for row in group]
+        exempt = np.zeros(len(codes), bool) if scopes.exempt is None else scopes.exempt[rows]
+        pieces = rows_of(*offsets[:2], exempt, *offsets[2:], codes)
+        for (start, end, idiom), group in groupby(pieces, key=lambda row: row[:3]):
+            found = [row[3:] for row in group]
             scope = [
-                Span(text[first:last], first, last) for first, last, _ in pieces if last > first
+                Span(text[first:last], first, last) for first, last, _ in found if last > first
             ]
-            rule = ", ".join(dict.fromkeys(names[code] for *_, code in pieces if names[code]))
-            yield Negation(Span(text[start:end], start, end), scope, rule)
+            rule = ", ".join(dict.fromkeys(names[code] for *_, code in found if names[code]))
+            yield Negation(Span(text[start:end], start, end), scope, rule, not idiom)
 
     def runs(self, index: int, text: str) -> list[tuple[str, str]]:
         """Return that text in runs, each marked "cue", "scope" or ""."""
@@ -131,6 +138,17 @@ class Marks:
         added = len(_SUFFIX) * np.searchsorted(places, tokens.text_offsets, "right")
         buffers = [None, pa.py_buffer(tokens.text_offsets + added), pa.py_buffer(data)]
         return pa.Array.from_buffers(pa.large_string(), tokens.review_count, buffers)
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A detector with what it needs, ready for text."""
+
+    scope: Scope
+    resources: Resources
+
+    def __call__(self, texts: Texts) -> Marks:
+        return Marks.of(self.scope, Batch(tokenise(texts), self.resources), only_negations=True)
 
 
 def marked_runs(text: str, negations: Iterable[Negation]) -> list[tuple[str, str]]:

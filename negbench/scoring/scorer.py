@@ -1,25 +1,28 @@
 """A model with its lexicon and cut-offs, ready for text."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import TypeAlias
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
-import pyarrow as pa
 
 from negbench.components.batch import Batch, Resources
+from negbench.errors import NegbenchError
+from negbench.lexicon.additions import ExtendedLexicon, word_entries
 from negbench.lexicon.storage import SHIPPED_LEXICON, read_lexicon
 from negbench.runtime.arrays import Floats, Ints
 from negbench.runtime.kernels import kernel
 from negbench.runtime.workers import Workers, keep_freed_memory
 from negbench.scoring.model import Model
+from negbench.scoring.shapes import Texts
 from negbench.stats.measures import CLASS_NAMES, PAPER_CUTOFFS, score_classes
 from negbench.text.tokens import Tokens, tokenise
 
 DEFAULT_MODEL = "clause/lookup/sum"
+Answer = TypeVar("Answer")
 LABELS = (*CLASS_NAMES, None)
-Texts: TypeAlias = Sequence[str] | pa.Array
 
 # Small enough that a batch's arrays stay in the processor's cache.
 _TEXTS_PER_BATCH = 2000
@@ -37,6 +40,24 @@ class Scorer:
         own = facts.get("model", "").endswith(f"/{self.model.name.rpartition('/')[2]}")
         return tuple(facts["cutoffs"]) if own else PAPER_CUTOFFS
 
+    def with_words(self, words: Mapping[str, float] | str | Path) -> "Scorer":
+        """Return this scorer with more words: scores from -1 to 1, or a file of them."""
+        if self.model.needs & {"equations", "antonyms"}:
+            raise NegbenchError(
+                f"{self.model.name} needs counts or antonyms for every word, so words cannot be "
+                "added to it. Give their file as the first of several lexicons instead."
+            )
+        if isinstance(words, str | Path):
+            from negbench.lexicon.tables import read_user_table
+
+            entries = read_user_table(Path(words), additions=True)
+        else:
+            entries = word_entries(words)
+        if not len(entries):
+            return self
+        lexicon = ExtendedLexicon(self.resources.lexicon, entries)
+        return Scorer(self.model, replace(self.resources, lexicon=lexicon))
+
     def sentiment(self, tokens: Tokens) -> Floats:
         """Zero for a text with no sentiment term, and NaN for an empty one."""
         scores = self.model.run(Batch(tokens, self.resources)).scores
@@ -44,15 +65,8 @@ class Scorer:
         return scores
 
     def scores(self, texts: Texts, workers: Workers | None = None) -> Floats:
-        def batches() -> Iterator[Texts]:
-            for start in range(0, len(texts), _TEXTS_PER_BATCH):
-                yield texts[start : start + _TEXTS_PER_BATCH]
-
-        many = len(texts) > _TEXTS_PER_BATCH
-        if many:
-            keep_freed_memory()
-        run = workers.map if workers and many else map
-        return np.concatenate([[], *run(lambda batch: self.sentiment(tokenise(batch)), batches())])
+        parts = in_batches(lambda batch: self.sentiment(tokenise(batch)), texts, workers)
+        return np.concatenate([[], *parts])
 
     def classes(self, scores: Floats) -> Ints:
         """Indices into LABELS."""
@@ -60,6 +74,18 @@ class Scorer:
 
     def labels(self, scores: Floats) -> np.ndarray:
         return np.array(LABELS, dtype=object)[self.classes(scores)]
+
+
+def in_batches(
+    work: Callable[[Texts], Answer], texts: Texts, workers: Workers | None = None
+) -> Iterator[Answer]:
+    """Yield the answers for each batch of the texts, in order. There is at least one batch."""
+    if len(texts) <= _TEXTS_PER_BATCH:
+        return iter([work(texts)])
+    keep_freed_memory()
+    starts = range(0, len(texts), _TEXTS_PER_BATCH)
+    batches = (texts[start : start + _TEXTS_PER_BATCH] for start in starts)
+    return workers.map(work, batches) if workers else map(work, batches)
 
 
 @kernel

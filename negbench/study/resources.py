@@ -6,8 +6,8 @@ from typing import Any
 
 from negbench.errors import unknown_name
 from negbench.lexicon.lexicon import Lexicon
-from negbench.lexicon.sources import SOURCES, STOP_WORDS, SourceFiles, compile_entries
-from negbench.lexicon.storage import SHIPPED_LEXICON, is_stored_lexicon, read_lexicon
+from negbench.lexicon.sources import SOURCES, STOP_WORDS, SourceFiles, compile_entries, stored_among
+from negbench.lexicon.storage import SHIPPED_LEXICON
 from negbench.parsing.parses import Parser
 from negbench.runtime.cache import cache_key, cached_table
 from negbench.runtime.files import file_digest
@@ -55,8 +55,8 @@ def lexicon_key(sources: list[SourceFiles], settings: LexiconSettings) -> str:
 
 def open_lexicon(config: Loaded[Any], settings: LexiconSettings, jobs: int = 1) -> Lexicon:
     sources = lexicon_sources(config, settings)
-    if len(sources) == 1 and is_stored_lexicon(sources[0].files[0]):
-        return read_lexicon(sources[0].files[0])
+    if stored := stored_among(sources, drop_neutral=settings.drop_neutral):
+        return stored
     table = cached_table(
         "lexicons",
         lexicon_key(sources, settings),

@@ -61,7 +61,8 @@ def test_count_and_score_equal_the_local_ones(cluster, monkeypatch, tmp_path):
     def compute(study):
         study.override("counts", parts="category")
         output = Output.choose(tmp_path / "scored.csv")
-        files.score_files(load(), study.corpus, ReadOptions(), output, study.workers)
+        score = functools.partial(files.score_texts, load())
+        files.annotate_files(score, study.corpus, ReadOptions(), output, study.workers, title="")
         return study.count(study.corpus, study.reading).digest, output.path.read_bytes()
 
     remote, local = both(cluster, monkeypatch, tmp_path, compute)

@@ -61,7 +61,7 @@ def test_length_neither_washes_out_nor_saturates():
     assert scores[3] == pytest.approx(scores[2], abs=0.05)
 
 
-@pytest.mark.parametrize("wrong", [pd.DataFrame({"text": ["a"]}), b"bytes", [["nested"]]])
+@pytest.mark.parametrize("wrong", [pd.DataFrame({"a": ["a"], "b": ["b"]}), b"bytes", [["nested"]]])
 def test_what_is_not_text_is_refused(wrong):
     with pytest.raises(negbench.NegbenchError, match="score takes"):
         negbench.score(wrong)
@@ -118,6 +118,12 @@ def test_the_spacy_component():
     assert doc._.sentiment == negbench.score(doc.text)
     assert doc._.sentiment_label == "negative"
     assert [token.text for token in doc if token._.negated] == ["close"]
+    spans = [doc.spans[key] for key in ("negation_cues", "negation_scopes")]
+    assert [[(span.text, span.id_) for span in group] for group in spans] == [
+        [("not", "1")],
+        [("close", "1")],
+    ]
+    assert not nlp("Not only cheap but good.").spans["negation_cues"]
 
 
 @pytest.mark.parametrize("text", ["N/A", "n/a", "None", "No comment", "nothing", "-"])

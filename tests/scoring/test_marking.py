@@ -57,3 +57,18 @@ def test_a_texts_marks_do_not_depend_on_its_neighbours(texts):
 @pytest.mark.parametrize("text", ["", 'It isn’t "bad", not at all.'])
 def test_streamed_json_is_the_explanation(text):
     assert json.loads(cli("explain", text, "--json").out) == negbench.explain(text).to_dict()
+
+
+@pytest.mark.parametrize("scope", ["clause", "window:1", "sc1st", "tree", "learned", "jia"])
+def test_any_detector_marks(scope):
+    assert "good_NEG" in negbench.mark_negation("The lid is not good.", scope)
+
+
+def test_the_command_keeps_the_rows_and_adds_both_forms():
+    lines = '{"id": 1, "text": "Café, not good"}\n{"id": 2, "text": null}\n'.encode()
+    rows = map(json.loads, cli("mark", "--to", "jsonl", stdin=lines).out.splitlines())
+    place = {"cue_start": 6, "cue_end": 9, "scope_start": 10, "scope_end": 14}
+    assert list(rows) == [
+        {"id": 1, "text": "Café, not good", "marked": "Café, not good_NEG", "negations": [place]},
+        {"id": 2, "text": None, "marked": "", "negations": []},
+    ]

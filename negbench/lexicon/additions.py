@@ -1,0 +1,95 @@
+"""A lexicon with some words of the user's own on top."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+import pyarrow as pa
+
+from negbench.errors import NegbenchError
+from negbench.lexicon.lexicon import PUBLISHED_SHIFT, Lexicon, Terms, entry_table
+from negbench.runtime.arrays import Ints, ranges
+from negbench.runtime.columns import from_numpy, from_strings
+from negbench.text.tokens import Tokens
+
+ADDED = "added_words"
+"""The key of `Lexicon.facts` that says how many of the last entries were added."""
+
+
+def word_entries(words: Mapping[str, float]) -> pa.Table:
+    if not hasattr(words, "items"):
+        raise NegbenchError('`words` is a file, or words with their scores: {"laggy": -0.8}.')
+    words = dict(words.items())
+    for word, score in words.items():
+        if not (isinstance(word, str) and isinstance(score, Real) and -1 <= float(score) <= 1):
+            raise NegbenchError(
+                f"`words` maps each word to a score from -1 to 1, not {word!r} to {score!r}. "
+                "Divide VADER's ratings by 4."
+            )
+    return entry_table(from_strings(list(words)), np.array(list(words.values()), float))
+
+
+class ExtendedLexicon(Lexicon):
+    """Wherever an added term stands, it replaces every entry of the base that overlaps it.
+
+    The base is searched as it is, so other texts keep their scores and nothing is built again.
+    """
+
+    base: Lexicon
+    added: Lexicon
+
+    def __init__(self, base: Lexicon, entries: pa.Table) -> None:
+        """`entries` are as `entry_table` makes them, and the first of two alike wins."""
+        if isinstance(base, ExtendedLexicon):
+            entries = pa.concat_tables([entries, base.added.table])
+            base = base.base
+        # Only the longest added term counts at each place, so they do not overlap.
+        added = Lexicon(entries, phrases=True, facts=base.facts)
+        if (unusable := np.flatnonzero(added.entries(added.terms) < 0)).size:
+            term = added.terms[int(unusable[0])].as_py()
+            raise NegbenchError(f"'{term}' cannot be a term: it is blank, a link or a name.")
+        intercept, slope = PUBLISHED_SHIFT
+        shifted = (intercept + slope * added.scores) * (added.scores != 0)
+        guessed = np.where(added.holds_cue, added.scores, shifted)
+        negated = np.where(np.isnan(added.negated_scores), guessed, added.negated_scores)
+        # The fields of a frozen dataclass, and the cached columns that scoring reads.
+        vars(self).update(
+            base=base,
+            added=added,
+            phrases=base.phrases,
+            overlapping=base.overlapping,
+            facts=base.facts | {ADDED: len(added)},
+            scores=np.append(base.scores, added.scores),
+            negated_scores=np.append(base.negated_scores, added.negated_scores),
+            scores_under_negation=np.append(base.scores_under_negation, negated),
+            emphasis=np.append(base.emphasis, added.emphasis),
+            lengths=np.append(base.lengths, added.lengths),
+        )
+
+    @property
+    def fitted_on(self) -> np.ndarray:
+        return self.base.fitted_on
+
+    @cached_property
+    def table(self) -> pa.Table:
+        rows = from_numpy(np.zeros(len(self.added), np.int16))
+        source = pa.DictionaryArray.from_arrays(rows, from_strings(["words"]))
+        added = self.added.table.append_column("source", source)
+        added = added.append_column("emphasis", from_numpy(self.added.emphasis))
+        schema = self.base.table.schema
+        added = added.select(schema.names).cast(schema)
+        return pa.concat_tables([self.base.table, added]).unify_dictionaries().combine_chunks()
+
+    def find(self, tokens: Tokens, breaks: Ints | None = None, *, with_cues: bool = False) -> Terms:
+        own = self.added.find(tokens, with_cues=with_cues)
+        start, end = self.added.spans(own)
+        edges = np.concatenate([start, end, *([] if breaks is None else [breaks])])
+        others = self.base.find(tokens, edges.astype(np.int32), with_cues=with_cues)
+        covered = np.zeros(len(tokens), bool)
+        covered[ranges(start, end)] = True
+        others = others.take(np.flatnonzero(~covered[others.token]))
+        place = end - 1 if self.overlapping else start
+        own = Terms(place, own.entry + len(self.base), own.score)
+        rows = np.searchsorted(others.token, place)
+        return Terms(*(np.insert(a, rows, b) for a, b in zip(others, own, strict=True)))
