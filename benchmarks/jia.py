@@ -14,10 +14,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from negbench.io.options import ReadOptions
-from negbench.jia.session import Session
-from negbench.jia.svm import sample_reviews
+from negbench.experiments.jia.collection import open_collection
+from negbench.experiments.jia.svm import training_reviews
 from negbench.parsing.brackets import read_brackets
+from negbench.runs.workspace import Workspace
 
 _ONE_CORE = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _PARSE = """
@@ -52,14 +52,14 @@ def main(data: Path, scratch: Path) -> None:
         (scratch / "texts.json").write_text(json.dumps(texts))
         report(name, "-c", _PARSE, scratch / "texts.json")
 
-    session = Session.open("jia", data)
-    banks = map(read_brackets, session.files("sentences/sst"))
+    workspace = Workspace.open("jia", data)
+    banks = map(read_brackets, workspace.files("sentences/sst"))
     experiment("polarity", "polarity", "jia")
     parsing("parsing SST", [" ".join(words) for bank in banks for words in bank.sentences()])
 
-    settings = session.settings.retrieval
-    documents = [text for _, text in session.collection().read(None)]
-    training = sample_reviews(session.files(*settings.train), ReadOptions(), settings.training_size)
+    settings = workspace.config.retrieval
+    documents = [text for _, text in open_collection(workspace).read(None)]
+    training = training_reviews(workspace, workspace.files(*settings.train))
     experiment("retrieve", "retrieve", "jia")
     parsing("parsing the collection", documents)
     parsing("parsing it and the training reviews", documents + training["text"].to_pylist())
@@ -67,7 +67,7 @@ def main(data: Path, scratch: Path) -> None:
     for copies in (10, 100):
         folder = scratch / f"{copies}-copies"
         folder.mkdir()
-        for path in session.files(*settings.documents):
+        for path in workspace.files(*settings.documents):
             for copy in range(copies):
                 shutil.copy(path, folder / f"{copy}-{path.name}")
         (scratch / "larger.toml").write_text(

@@ -12,21 +12,25 @@ from negbench.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from negbench.api import explain, grid, label, load, mark_negation, score
+    from negbench.api import explain, label, load, mark_negation, score
     from negbench.components.base import Aggregator, Resolver, Scope, Scopes
     from negbench.components.registry import register
     from negbench.parsing.parser import open_parser
     from negbench.scoring.peers import Peer
+    from negbench.stats.paired import compare, compare_credit, holm
+    from negbench.study_api import evaluate, grid, read_reviews, retrieve
     from negbench.text.tokens import tokenise
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "negbench.api": ("explain", "grid", "label", "load", "mark_negation", "score"),
+    "negbench.api": ("explain", "label", "load", "mark_negation", "score"),
     "negbench.components.base": ("Aggregator", "Resolver", "Scope", "Scopes"),
     "negbench.components.registry": ("register",),
     "negbench.parsing.parser": ("open_parser",),
     "negbench.scoring.peers": ("Peer",),
     "negbench.text.tokens": ("tokenise",),
+    "negbench.stats.paired": ("compare", "compare_credit", "holm"),
+    "negbench.study_api": ("evaluate", "grid", "read_reviews", "retrieve"),
 }
 
 __all__ = [
@@ -37,13 +41,19 @@ __all__ = [
     "Scope",
     "Scopes",
     "__version__",
+    "compare",
+    "compare_credit",
+    "evaluate",
     "explain",
     "grid",
+    "holm",
     "label",
     "load",
     "mark_negation",
     "open_parser",
+    "read_reviews",
     "register",
+    "retrieve",
     "score",
     "tokenise",
 ]

@@ -60,17 +60,18 @@ def _open(
             return Scorer(chosen, default_scorer().resources)
         if len(lexicon) == 1 and (path := Path(lexicon[0])).is_file() and is_stored_lexicon(path):
             return Scorer(chosen, Resources(read_lexicon(path)))
-    from negbench.study.study import Study
+    from negbench.experiments.lexicons import SHIPPED_SOURCE, located, with_lexicon
+    from negbench.experiments.stages import resources_for
+    from negbench.runs.workspace import Workspace
 
-    study = Study.open(config or "demo", data, jobs=jobs)
+    workspace = Workspace.open(config or "demo", data, workers=Workers.of(jobs))
     # Only now, since the config's plugins may define the model's components.
     chosen = Model.named(DEFAULT_MODEL if model == "default" else model)
     if lexicon:
-        study.use_lexicon(lexicon)
-        study.override("lexicon", phrases=True)
+        workspace = with_lexicon(workspace, located(lexicon), phrases=True)
     elif config is None and chosen.resolver.reads_cues:
-        study.override("lexicon", sources=["reviews"])
-    return Scorer(chosen, study.resources([chosen]))
+        workspace = with_lexicon(workspace, [SHIPPED_SOURCE])
+    return Scorer(chosen, resources_for(workspace, [chosen]))
 
 
 _load_once = lru_cache(maxsize=32)(load)
@@ -150,37 +151,6 @@ def explain(text: str, model: ModelChoice = "default") -> Explanation:
     if not isinstance(text, str):
         raise NegbenchError(f"explain takes one string, not {type(text).__name__}.")
     return explain_text(_scorer(model), text)
-
-
-def grid(
-    config: str | Path = "demo",
-    *,
-    reviews: str | Path | Sequence[str | Path] | None = None,
-    data: str | Path | None = None,
-    scopes: Sequence[str] | None = None,
-    resolvers: Sequence[str] | None = None,
-    aggregators: Sequence[str] | None = None,
-    peers: Sequence[str] | None = None,
-    out: str | Path | None = None,
-    jobs: int | None = None,
-    text_column: str | None = None,
-    rating_column: str | None = None,
-    scale: str | None = None,
-) -> "pd.DataFrame":
-    """The rows of `scores.csv`. Nothing is written unless `out` names a folder."""
-    from negbench.io.options import ReadOptions
-    from negbench.study.experiment import run_experiment
-    from negbench.study.study import Study
-
-    _require_paths(reviews=reviews)
-    files = [reviews] if isinstance(reviews, str | Path) else reviews
-    reading = ReadOptions(text_column, rating_column, scale=scale)
-    study = Study.open(config, data, files, jobs, reading=reading)
-    study.choose(scopes=scopes, resolvers=resolvers, aggregators=aggregators, peers=peers)
-    experiment = run_experiment(study)
-    if out is not None:
-        experiment.save(Path(out))
-    return experiment.to_frame()
 
 
 def _require_paths(**given: object) -> None:

@@ -8,6 +8,7 @@ from importlib import import_module
 
 import typer
 
+from negbench.cli.command import Command, help_of
 from negbench.cli.console import (
     escape_what_cannot_be_encoded,
     fail,
@@ -22,6 +23,7 @@ COMMANDS = {
     "score": "scoring",
     "explain": "scoring",
     "mark": "scoring",
+    "evaluate": "grid",
     "grid": "grid",
     "lexicon": "stages",
     "count": "stages",
@@ -29,10 +31,10 @@ COMMANDS = {
     "sample": "stages",
     "report": "report",
     "check": "report",
-    "scopes": "scopes",
-    "polarity": "polarity",
-    "retrieve": "retrieve",
-    "fetch": "fetch",
+    "scopes": "scope_studies",
+    "polarity": "scope_studies",
+    "retrieve": "scope_studies",
+    "fetch": "catalogue",
     "list": "catalogue",
     "init": "catalogue",
 }
@@ -66,7 +68,8 @@ def _start(
 
 
 for _name, _module in COMMANDS.items():
-    app.command(_name)(getattr(import_module(f"{__name__}.{_module}"), f"{_name}_command"))
+    _function = getattr(import_module(f"{__name__}.{_module}"), f"{_name}_command")
+    app.command(_name, cls=Command, **help_of(_function))(_function)
 
 
 def main() -> None:
@@ -80,4 +83,11 @@ def main() -> None:
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
         fail(f"{error.strerror or error}{place}")
+        sys.exit(1)
+    except Exception as error:
+        from negbench.components.registry import plugin_fault
+
+        if not (fault := plugin_fault(error)):
+            raise
+        fail(fault)
         sys.exit(1)

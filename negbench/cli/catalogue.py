@@ -1,32 +1,19 @@
-"""`negbench list` and `negbench init`."""
+"""`negbench list`, `negbench init` and `negbench fetch`."""
 
 import dataclasses
 import inspect
 import logging
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from negbench.cli import options
-from negbench.cli.console import console, printable
-from negbench.cli.shared import load_plugins
-from negbench.errors import NegbenchError
+from negbench.cli.console import printable, show
+from negbench.cli.options import OUTPUT, option
+from negbench.errors import NegbenchError, unknown_name
 
 log = logging.getLogger(__name__)
-
-
-def _print_section(title: str, rows: Iterable[tuple[str, str]]) -> None:
-    from rich.table import Table
-
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="cyan", min_width=18, no_wrap=True)
-    for name, description in rows:
-        table.add_row(f"  {printable(name)}", printable(description))
-    console().print(title, style="bold")
-    console().print(table)
-    console().print()
 
 
 def _describe(component: type) -> str:
@@ -41,50 +28,115 @@ def _describe(component: type) -> str:
 
 
 def list_command(data: options.DataRoot = None, plugin: options.Plugins = None) -> None:
-    """Show the components, configs and data, with what is missing."""
+    """Show the components, configs and data, with what is missing.
+
+    Examples:
+      negbench list --data data
+    """
     from negbench.components import registry
+    from negbench.experiments.lexicons import SHIPPED_SOURCE
     from negbench.io.catalogue import entries, find_entry
     from negbench.lexicon.sources import SOURCES
+    from negbench.report.document import Table
+    from negbench.runs.config import Config
+    from negbench.runs.config_files import builtin_configs, load_config
     from negbench.scoring.peers import PEERS
-    from negbench.study.resources import SHIPPED_SOURCE
-    from negbench.study.settings import builtin_configs, read_settings
 
-    load_plugins(plugin)
+    options.load_plugins(plugin)
     root = data or Path("data")
-    for kind in registry.KINDS:
-        classes = {name: registry.component_class(kind, name) for name in registry.names(kind)}
-        _print_section(f"{kind.title()}s", ((name, _describe(c)) for name, c in classes.items()))
-    _print_section("Peers", PEERS.items())
+    sections: dict[str, dict[str, str]] = {
+        f"{kind.title()}s": {
+            n: _describe(registry.component_class(kind, n)) for n in registry.names(kind)
+        }
+        for kind in registry.KINDS
+    }
     shipped = [name for name, source in SOURCES.items() if not source.files]
     fetched = [name for name in SOURCES if name not in shipped]
-    _print_section(
-        "Lexicons",
-        [("installed", ", ".join([SHIPPED_SOURCE, *shipped])), ("from data", ", ".join(fetched))],
-    )
 
-    def status(settings: dict) -> str:
-        missing = [
-            name for name in settings.get("fetch", []) if find_entry(name).status(root) != "present"
+    def status(config: Config) -> str:
+        missing = [name for name in config.fetch if find_entry(name).status(root) != "present"]
+        return f"{config.description} " + (
+            f"Missing data: {', '.join(missing)}." if missing else "Ready."
+        )
+
+    sections |= {
+        "Peers": PEERS,
+        "Lexicons": {
+            "installed": ", ".join([SHIPPED_SOURCE, *shipped]),
+            "from data": ", ".join(fetched),
+        },
+        "Configs": {name: status(load_config(file)) for name, file in builtin_configs().items()},
+        f"Data in {root} (negbench fetch NAME)": {
+            n: f"{e.status(root)}: {e.description}" for n, e in entries().items()
+        },
+    }
+    show(
+        [
+            Table(title, ["", ""], list(map(list, rows.items())), labels=2)
+            for title, rows in sections.items()
         ]
-        return f"Missing data: {', '.join(missing)}." if missing else "Ready."
-
-    configs = {name: read_settings(file) for name, file in builtin_configs().items()}
-    _print_section(
-        "Configs", ((n, f"{s.get('description', '')} {status(s)}") for n, s in configs.items())
-    )
-    _print_section(
-        f"Data in {root} (negbench fetch NAME)",
-        ((name, f"{entry.status(root)}: {entry.description}") for name, entry in entries().items()),
     )
 
 
 def init_command(
     file: Annotated[Path, typer.Argument(help="The config to write.")] = Path("study.toml"),
 ) -> None:
-    """Write a commented config to start from."""
+    """Write a commented config to start from.
+
+    Examples:
+      negbench init study.toml
+    """
     from negbench.runtime.files import package_file, write_text
 
     if file.exists():
         raise NegbenchError(f"{file} exists already. Name another file, or remove it.")
     write_text(file, package_file("template.toml").read_text(encoding="utf-8"))
     log.info("Wrote %s. Set `reviews` in it, then run: negbench grid %s", file, file)
+
+
+if TYPE_CHECKING:
+    from negbench.io.catalogue import Entry
+
+
+def fetch_command(
+    names: Annotated[
+        list[str],
+        typer.Argument(metavar="NAME|CONFIG...", help="Data sets or configs (negbench list)."),
+    ],
+    data: options.DataRoot = None,
+    force: Annotated[
+        bool, option(OUTPUT, "--force", None, "Fetch again, and replace the files that are there.")
+    ] = False,
+) -> None:
+    """Download lexicons and corpora from their publishers.
+
+    Examples:
+      negbench fetch hii
+      negbench fetch sst amazon-2018:Software --data data
+    """
+    from negbench.io.fetch import fetch
+
+    wanted: dict[Path, dict[str, Entry]] = {}
+    for name in names:
+        entries, root = _needs(name)
+        wanted.setdefault(data or root, {}).update({entry.name: entry for entry in entries})
+    for root, named in wanted.items():
+        fetch(list(named.values()), root, force=force)
+        for name in named:
+            print(printable(f"{name}: ready in {root}"))
+    if not any(wanted.values()):
+        print("Nothing to fetch: no data is needed.")
+
+
+def _needs(name: str) -> tuple[list["Entry"], Path]:
+    """The entries that a name stands for, and the folder where its commands look for them."""
+    from negbench.io.catalogue import entries, find_entry
+    from negbench.runs.config_files import builtin_configs, find_config, load_config
+
+    builtin = name in builtin_configs()
+    if not builtin and name.partition(":")[0] in entries():
+        return [find_entry(name)], Path("data")
+    if not (builtin or Path(name).suffix or Path(name).is_file()):
+        raise unknown_name("data set or config", name, {**entries(), **builtin_configs()})
+    file = find_config(name)
+    return list(map(find_entry, load_config(file).fetch)), Path("data") if builtin else file.parent

@@ -10,7 +10,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING
@@ -19,6 +19,8 @@ from negbench.runtime.progress import Advance, show_progress_with
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from negbench.report.document import Block, Section
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SECONDS_TO_CLEAN_UP = 2
@@ -37,6 +39,19 @@ def console(stderr: bool = False) -> "Console":
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def show(blocks: "Iterable[Block | Section]") -> None:
+    """Print paragraphs, lists and tables."""
+    from rich.text import Text
+
+    from negbench.report.terminal import render_terminal
+
+    lines = render_terminal(blocks, console().width)
+    texts = (
+        Text.assemble(*((printable(run), "bold" * bold) for run, bold in line)) for line in lines
+    )
+    console().print(Text("\n").join(texts), soft_wrap=True)
 
 
 def fail(message: str) -> None:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from negbench.cli import options, reading
+from negbench.cli import options
+from negbench.cli.command import supplies
 from negbench.cli.console import console, printable
-from negbench.cli.shared import load_plugins, supplies
+from negbench.cli.options import OUTPUT, SYSTEMS, load_plugins, option
 from negbench.errors import NegbenchError
 
 if TYPE_CHECKING:
@@ -37,16 +38,20 @@ class _Loader:
 
     words: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Terms and scores (-1 to 1) to add to the lexicon."),
+        option(SYSTEMS, "--words", "FILE", "Terms and scores (-1 to 1) to add to the lexicon."),
     ] = None
     lexicon: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="FILE", help="A file or source that replaces the lexicon. Repeat it to merge."
+        option(
+            SYSTEMS,
+            "--lexicon",
+            "FILE",
+            "A file or source that replaces the lexicon. Repeat it to merge.",
         ),
     ] = None
     config: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Take lexicon and weights from this config.")
+        str | None,
+        option(SYSTEMS, "--config", "NAME", "Take lexicon and weights from this config."),
     ] = None
     data: options.DataRoot = None
     plugin: options.Plugins = None
@@ -72,23 +77,29 @@ class _Stream:
         ] = None,
         out: Annotated[
             Path | None,
-            typer.Option(
-                "--out",
-                "-o",
-                metavar="FILE",
-                help=".csv, .tsv, .jsonl or .parquet. [default: standard output]",
+            option(
+                OUTPUT,
+                "--out -o",
+                "FILE",
+                ".csv, .tsv, .jsonl or .parquet. [default: standard output]",
             ),
         ] = None,
         to: Annotated[
             str | None,
-            typer.Option(metavar="FORMAT", help="The output's format, where no suffix says it."),
+            option(OUTPUT, "--to", "FORMAT", "The output's format, where no suffix says it."),
         ] = None,
         escape_formulas: Annotated[
-            bool, typer.Option(help="In CSV, put ' before text that a spreadsheet would run.")
+            bool,
+            option(
+                OUTPUT,
+                "--escape-formulas/--no-escape-formulas",
+                None,
+                "In CSV, put ' before text that a spreadsheet would run.",
+            ),
         ] = True,
-        text_column: reading.TextColumn = None,
-        encoding: reading.Encoding = None,
-        format: reading.Format = None,
+        text_column: options.TextColumn = None,
+        encoding: options.Encoding = None,
+        format: options.Format = None,
         jobs: options.Jobs = None,
         scheduler: options.Scheduler = None,
     ) -> None:
@@ -104,7 +115,7 @@ class _Stream:
         except NegbenchError as error:
             raise NegbenchError(f"{error} {_ONE_TEXT}") from None
         self.output = Output.choose(out, to, inputs=self.files, escape_formulas=escape_formulas)
-        self.reading = ReadOptions(text_column, encoding=encoding, format=format)
+        self.reading = ReadOptions(tuple(text_column or ()), encoding=encoding, format=format)
         self.workers = Workers.of(jobs, scheduler)
 
     def run(self, annotate: Callable[..., "Annotation"], **options: Any) -> Counter[str]:
@@ -119,14 +130,18 @@ class _Stream:
 def score_command(
     load: _Loader,
     stream: _Stream,
-    model: Annotated[
-        str, typer.Option("--model", "-m", metavar="NAME", help=_MODEL_HELP)
-    ] = "default",
+    model: Annotated[str, option(SYSTEMS, "--model -m", "NAME", _MODEL_HELP)] = "default",
     sentences: Annotated[
-        bool, typer.Option("--sentences", help="Write a row for each sentence, with its offsets.")
+        bool,
+        option(OUTPUT, "--sentences", None, "Write a row for each sentence, with its offsets."),
     ] = False,
 ) -> None:
-    """Add `sentiment` (-1 to 1) and `sentiment_label` to every row of a file."""
+    """Add `sentiment` (-1 to 1) and `sentiment_label` to every row of a file.
+
+    Examples:
+      negbench score reviews.csv -o scored.csv
+      cat lines.txt | negbench score --to jsonl
+    """
     from negbench.io.reading import CHUNK_BYTES
     from negbench.scoring.files import NO_TERM, TALLY_NAMES, score_sentences, score_texts
 
@@ -158,11 +173,16 @@ def mark_command(
     stream: _Stream,
     scope: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Any detector of `negbench list`. [default: clause]"),
+        option(SYSTEMS, "--scope", "NAME", "Any detector of `negbench list`. [default: clause]"),
     ] = None,
     plugin: options.Plugins = None,
 ) -> None:
-    """Add `marked` (like_NEG) and `negations` (offsets) to every row of a file."""
+    """Add `marked` (like_NEG) and `negations` (offsets) to every row of a file.
+
+    Examples:
+      negbench mark reviews.csv -o marked.jsonl
+      negbench mark reviews.csv --scope window:3
+    """
     from negbench.api import open_marker
     from negbench.scoring.files import mark_texts
     from negbench.scoring.marking import DEFAULT_SCOPE
@@ -179,14 +199,20 @@ def explain_command(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - for standard input.")],
     models: Annotated[
         list[str] | None,
-        typer.Option("--model", "-m", metavar="NAME", help=f"{_MODEL_HELP} Repeat it to compare."),
+        option(SYSTEMS, "--model -m", "NAME", f"{_MODEL_HELP} Repeat it to compare."),
     ] = None,
     as_json: Annotated[
-        bool, typer.Option("--json", help="An object, or a list of them for several models.")
+        bool, option(OUTPUT, "--json", None, "An object, or a list of them for several models.")
     ] = False,
-    every_term: Annotated[bool, typer.Option("--all", help="Show the weakest terms too.")] = False,
+    every_term: Annotated[
+        bool, option(OUTPUT, "--all", None, "Show the weakest terms too.")
+    ] = False,
 ) -> None:
-    """Show the cues, scopes and terms behind a text's score."""
+    """Show the cues, scopes and terms behind a text's score.
+
+    Examples:
+      negbench explain "Not a bad lamp"
+    """
     from negbench.scoring.explanation import explain_text, json_lines
 
     if text == "-":

@@ -2,7 +2,10 @@
 
 import dataclasses
 import importlib
+import importlib.util
+import re
 import runpy
+import traceback
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -50,6 +53,10 @@ _KNOWN: dict[str, dict[str, str | type[Component]]] = {
     },
 }
 KINDS = tuple(_KNOWN)
+_PLUGIN_FILES: set[Path] = set()
+_NUMBER = r"(-?\d+(?:\.\d+)?)"
+_RANGE = re.compile(rf"(?<=[:=,]){_NUMBER}\.\.{_NUMBER}(?:\.\.{_NUMBER})?(?=[,/]|$)")
+_LONGEST_SWEEP = 100
 _TRUTH = {"true": True, "false": False}
 
 
@@ -71,15 +78,30 @@ def register(name: str) -> Callable[[ComponentClass], ComponentClass]:
     return add
 
 
-def load_plugin(plugin: str) -> None:
-    """Run a Python file, or import a module, that registers components."""
+def load_plugin(plugin: str) -> Path | None:
+    """Run a Python file, or import a module, that registers components. Return its file."""
+    is_file = plugin.endswith(".py")
     try:
-        if plugin.endswith(".py"):
-            runpy.run_path(str(Path(plugin)), run_name=f"negbench_plugin_{Path(plugin).stem}")
+        spec = None if is_file else importlib.util.find_spec(plugin)
+        path = Path(plugin) if is_file else Path(spec.origin) if spec and spec.origin else None
+        if path:
+            _PLUGIN_FILES.add(path.resolve())
+        if is_file:
+            runpy.run_path(str(path), run_name=f"negbench_plugin_{Path(plugin).stem}")
         else:
             importlib.import_module(plugin)
     except (ImportError, SyntaxError, OSError) as error:
         raise NegbenchError(f"Cannot load the plugin {plugin}: {error}") from error
+    return path
+
+
+def plugin_fault(error: BaseException) -> str | None:
+    """Describe an exception by the last line of a plug-in that it passed through, if any."""
+    frames = traceback.extract_tb(error.__traceback__)
+    for frame in (f for f in reversed(frames) if Path(f.filename).resolve() in _PLUGIN_FILES):
+        place = f"{frame.filename}, line {frame.lineno}, in {frame.name}"
+        return f"{place}: {type(error).__name__}: {error}\n    {frame.line}"
+    return None
 
 
 @cache
@@ -120,8 +142,28 @@ def create(kind: str, spec: str) -> Any:
         key = key.strip().replace("-", "_") or next(iter(defaults))
         if key not in defaults:
             raise unknown_name(f"parameter of '{name}'", key, defaults)
+        if key in parameters:
+            raise NegbenchError(
+                f"'{spec}' gives '{key}' twice. To compare values, write a sweep such as "
+                f"{name}:1..8, or name the {kind} once for each."
+            )
         parameters[key] = _like(defaults[key], value.strip(), f"'{key}' in '{spec}'")
     return component(**parameters)
+
+
+def swept(spec: str) -> list[str]:
+    """Expand `window:1..8`, or `so-cal:0.2..1..0.2` with a step, into one name for each value."""
+    if not (found := _RANGE.search(spec)):
+        return [spec]
+    first, last, step = float(found[1]), float(found[2]), float(found[3] or 1)
+    count = int((last - first) / step + 1e-9) + 1 if step else 0
+    if not 2 <= count <= _LONGEST_SWEEP:
+        raise NegbenchError(
+            f"The sweep in '{spec}' must have 2 to {_LONGEST_SWEEP} values: FIRST..LAST, or "
+            "FIRST..LAST..STEP."
+        )
+    values = (f"{round(first + step * index, 9):g}" for index in range(count))
+    return [name for v in values for name in swept(spec[: found.start()] + v + spec[found.end() :])]
 
 
 def _like(default: Any, value: str, where: str) -> Any:

@@ -36,7 +36,7 @@ def read_gold(paths: Sequence[Path]) -> list[GoldCorpus]:
     """Return a corpus for each format found: their conventions differ, so they are not pooled."""
     corpora: dict[str, GoldCorpus] = {}
     done, skipped = set(), []
-    for path, named in _files(paths):
+    for path, named in gold_files(paths):
         if path.resolve() in done:
             continue
         done.add(path.resolve())
@@ -67,7 +67,7 @@ def _with_short_domains(corpus: GoldCorpus) -> GoldCorpus:
     return replace(corpus, domains=[short[domain] for domain in corpus.domains])
 
 
-def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
+def gold_files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:
     """Yield each file, and whether it was named rather than found in a folder."""
     for path in paths:
         if not path.exists():

@@ -214,10 +214,12 @@ def read_reviews(
     return reviews
 
 
-def reviews_from_table(table: pa.Table, options: ReadOptions, *, rated: bool) -> Reviews:
+def reviews_from_table(
+    table: pa.Table, options: ReadOptions, *, rated: bool, source: str = "table"
+) -> Reviews:
     """Read a table in memory as if it were a file, keeping all of its columns."""
     table = arrow.without_views(table)
-    block = TableBlock(Layout("table", table.column_names, "row"), table, np.arange(len(table)) + 1)
+    block = TableBlock(Layout(source, table.column_names, "row"), table, np.arange(len(table)) + 1)
     chunk = Chunk(block, options, rated, keep_rows=True)
     chunk.check_columns()
     reviews = chunk.load()

@@ -182,6 +182,14 @@ class Output:
             )
 
 
+def joined_columns(inputs: pa.Table | None, added: pa.Table) -> pa.Table:
+    """Return an input's columns, followed by ours."""
+    if inputs is None:
+        return added
+    names = _making_room(inputs.column_names, added.column_names)
+    return pa.table([*inputs.columns, *added.columns], [*names, *added.column_names])
+
+
 def _making_room(names: Sequence[str], added: Collection[str]) -> list[str]:
     """Return the names, with `input_` before any that an added column has."""
 

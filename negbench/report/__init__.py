@@ -1,1 +1,1 @@
-"""Stored results as Markdown, CSV, JSON, LaTeX, plots and one HTML page."""
+"""Results as one Document, rendered to the terminal, Markdown, LaTeX and HTML."""

@@ -1,160 +1,232 @@
-"""Plots of a grid. Each takes the evaluations of the test sets that are not empty."""
+"""Plots at their printed size, legible in greyscale, and the same bytes on every run."""
 
-from collections.abc import Sequence
+import io
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from negbench.report.canvas import COLOURS, GREY, RED, WIDTH, label_rows, panels
-from negbench.stats.evaluation import Evaluation
-from negbench.stats.factors import cells_of, level_means
-from negbench.stats.predictions import BASELINE
-from negbench.stats.rows import Row, class_sizes, figure, name_of
+from negbench.stats.findings import grouped, label
+from negbench.stats.paired import Interval
+from negbench.stats.records import Score, cells_of, figure
 
-_ROW_HEIGHT = 0.19
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from negbench.stats.specificity import DecisionTree, TreeNode
+
+Series = Mapping[str, Mapping[str, Interval]]
+"""By panel or curve, then by row or value."""
+
+# In inches: a column and the page of a two-column article.
+COLUMN, PAGE = 3.0, 6.2
+_ROW = 0.135
+_MOST_ABREAST = 4
+_LONGEST_LABEL = 36
+# Two of Okabe and Ito's colours, which differ in lightness too. Shapes repeat what colours say.
+_BLUE, _ORANGE, _GREY = "#0072B2", "#E69F00", "#666666"
+_STYLE: dict[Any, Any] = {
+    "font.size": 7.5,
+    "axes.titlesize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#E6E6E6",
+    "legend.frameon": False,
+    "lines.linewidth": 1,
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "negbench",
+    "pdf.fonttype": 42,
+}
+_UNDATED: dict[str, dict[str, None]] = {
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "png": {"Software": None},
+}
 
 
-def bias(evaluations: Sequence[Evaluation]) -> Figure:
-    titles = [f"{e.test_set}: {_majority(e.rows[0])}" for e in evaluations]
-    groups = [_by_resolver(evaluation.rows) for evaluation in evaluations]
-    drawing, axes = panels(titles, 1.3 + 0.3 * len(groups[0]), sharey=True)
-    for panel, group in zip(axes, groups, strict=True):
-        places = np.arange(len(group))
+def render(
+    draw: Callable[[], "Figure"], extensions: Sequence[str]
+) -> tuple[dict[str, bytes], bool]:
+    """Return a plot's files by extension, and whether it is wider than a column."""
+    from matplotlib import style
+
+    files = {}
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        drawing = draw()
+        for extension in extensions:
+            content = io.BytesIO()
+            drawing.savefig(content, format=extension, metadata=_UNDATED[extension], dpi=200)
+            drawing.set_layout_engine("none")
+            files[extension] = content.getvalue()
+    return files, bool(drawing.get_figwidth() > COLUMN)
+
+
+def _panels(
+    titles: Sequence[str], height: float, abreast: int = _MOST_ABREAST, page: bool = False
+) -> tuple["Figure", list["Axes"]]:
+    """Return a figure with a panel of this height for each title. One panel is a column wide."""
+    from matplotlib.figure import Figure
+
+    across = min(len(titles), abreast)
+    down = math.ceil(len(titles) / across)
+    drawing = Figure((PAGE if across > 1 or page else COLUMN, height * down), layout="constrained")
+    axes = list(drawing.subplots(down, across, squeeze=False, sharey="row").flat)
+    for panel, title in zip(axes, titles, strict=False):
+        panel.set_title(title)
+    for unused in axes[len(titles) :]:
+        unused.remove()
+    return drawing, axes[: len(titles)]
+
+
+def _label_rows(panel: "Axes", labels: Sequence[str]) -> None:
+    short = [
+        name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…" for name in labels
+    ]
+    panel.set_yticks(range(len(labels)), short)
+    panel.set_ylim(len(labels) - 0.4, -0.6)
+    panel.tick_params(axis="y", length=0)
+
+
+def intervals(
+    panels: Series, measure: str, references: Mapping[str, float] | None = None
+) -> "Figure":
+    """Draw a dot and its interval for each row, with a line at each reference value."""
+    rows = list(dict.fromkeys(row for values in panels.values() for row in values))
+    drawing, axes = _panels(list(panels), 0.65 + _ROW * (len(rows) + len(references or ())))
+    for panel, values in zip(axes, panels.values(), strict=True):
+        places = [rows.index(row) for row in values]
+        estimate, low, high = zip(*values.values(), strict=True)
+        panel.hlines(places, low, high, color=_BLUE)
+        panel.plot(estimate, places, "o", color=_BLUE, markersize=3)
+        for (name, value), dashes in zip((references or {}).items(), ("-", "--"), strict=False):
+            panel.axvline(value, color=_GREY, linestyle=dashes, linewidth=0.8, label=name)
+        panel.set_xlabel(measure)
+        panel.locator_params(axis="x", nbins=3)
+        panel.grid(axis="both")
+        _label_rows(panel, rows)
+    if any(references or ()):
+        drawing.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center")
+    return drawing
+
+
+def curves(panels: Mapping[str, Series], parameter: str, measure: str) -> "Figure":
+    """Draw a measure against a parameter's value, with a curve for each model."""
+    count = max(map(len, panels.values()))
+    drawing, axes = _panels(list(panels), 2.1 + _ROW * count)
+    for panel, series in zip(axes, panels.values(), strict=True):
+        panel.axhline(0, color=_GREY, linewidth=0.8)
+        for index, (name, points) in enumerate(series.items()):
+            values = np.array(list(map(float, points)))
+            estimate, low, high = np.array(list(points.values())).T
+            nudged = values + (index - (count - 1) / 2) * np.ptp(values) / 100
+            colour = (_BLUE, _ORANGE, "black")[index % 3]
+            panel.vlines(nudged, low, high, color=colour, linewidth=0.6)
+            panel.plot(
+                nudged, estimate, marker="os^vD"[index % 5], markersize=3, color=colour, label=name
+            )
+            panel.set_xticks(values[:: math.ceil(len(values) / 8)])
+        panel.set_xlabel(parameter)
+    axes[0].set_ylabel(measure)
+    drawing.legend(
+        *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=min(len(axes), 2)
+    )
+    return drawing
+
+
+def bias(sets: Mapping[str, Sequence[Score]]) -> "Figure":
+    """Draw PN on negative and on positive texts, as the mean of each resolver's models."""
+
+    def title(name: str, row: Score) -> str:
+        commonest, size = max(row.class_sizes.items(), key=lambda item: item[1])
+        return f"{name}\n{size / row.n:.0%} {commonest}"
+
+    def group(row: Score) -> str:
+        return row.resolver if row.name.is_model and not row.name.is_baseline else label(row)
+
+    groups = [
+        grouped((r for r in rows if r.name.short != "constant/neutral"), group)
+        for rows in sets.values()
+    ]
+    drawing, axes = _panels(
+        [title(name, rows[0]) for name, rows in sets.items()],
+        1.0 + 0.18 * len(groups[0]),
+        page=True,
+    )
+    for panel, members in zip(axes, groups, strict=True):
+        places = np.arange(len(members))
         negative, positive, overall = (
-            [fmean(row[column] for row in rows) for rows in group.values()]
+            [fmean(getattr(row, column) for row in rows) for rows in members.values()]
             for column in ("pn_negative", "pn_positive", "pn")
         )
-        panel.hlines(places, negative, positive, color="#BBBBBB", linewidth=2.5, zorder=1)
-        panel.plot(negative, places, "v", color=COLOURS[4], label="PN on negative reviews", ms=7)
-        panel.plot(positive, places, "^", color=COLOURS[0], label="PN on positive reviews", ms=7)
-        panel.plot(overall, places, "|", color="black", label="PN as reported", ms=14, mew=2)
-        panel.set(xlim=(-0.05, 1.05), xlabel="PN")
-        label_rows(panel, list(group))
+        panel.hlines(places, negative, positive, color="#CCCCCC", linewidth=2, zorder=1)
+        panel.plot(
+            negative,
+            places,
+            "v",
+            color=_ORANGE,
+            mec="black",
+            mew=0.4,
+            ms=5.5,
+            label="on negative texts",
+        )
+        panel.plot(positive, places, "^", color=_BLUE, ms=5.5, label="on positive texts")
+        panel.plot(overall, places, "|", color="black", ms=9, mew=1.4, label="as reported")
+        panel.set(xlim=(-0.06, 1.06), xticks=(0, 0.5, 1), xlabel="PN")
+        panel.grid(axis="x")
+        _label_rows(panel, list(members))
     drawing.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return drawing
 
 
-def means(evaluations: Sequence[Evaluation], factors: Sequence[str]) -> Figure:
-    levels = [
-        [row for factor in factors for row in level_means(cells_of(e.rows), factor)]
-        for e in evaluations
-    ]
-    drawing, axes = panels(_names(evaluations), 1 + 0.3 * len(levels[0]), sharey=True)
-    for panel, rows in zip(axes, levels, strict=True):
-        _intervals(panel, rows, "mean", [COLOURS[factors.index(row["factor"])] for row in rows])
-        panel.set_xlabel("mean PN")
-        panel.locator_params(axis="x", nbins=5)
-        label_rows(
-            panel, [f"{row['factor']}: " * (len(factors) > 1) + row["level"] for row in rows]
-        )
-    return drawing
+def heat_map(sets: Mapping[str, Sequence[Score]], measure: str) -> "Figure":
+    def line(cell: Score) -> str:
+        return ", ".join(filter(None, (cell.scope, cell.aggregator, cell.lexicon)))
 
-
-def ranking(evaluation: Evaluation) -> Figure:
-    rows = [row for row in evaluation.rows if row["scope"] != "constant"]
-    colours = _colours(rows)
-    rows.sort(key=lambda row: -row["pn"])
-    drawing, [panel] = panels([evaluation.test_set], 1.3 + _ROW_HEIGHT * len(rows))
-    drawing.set_figwidth(8)
-    _intervals(panel, rows, "pn", [colours[row["resolver"]] for row in rows])
-    baseline = next(row for row in rows if name_of(row) == BASELINE)
-    constant = max((r for r in evaluation.rows if r["scope"] == "constant"), key=lambda r: r["pn"])
-    panel.axvline(baseline["pn"], color=RED, linewidth=1, label="baseline")
-    panel.axvline(constant["pn"], color=GREY, ls="--", label=f"always {constant['resolver']}")
-    panel.set_xlabel("PN")
-    label_rows(panel, [str(name_of(row)) for row in rows])
-    drawing.legend(loc="outside lower center", ncols=2)
-    return drawing
-
-
-def effects(evaluations: Sequence[Evaluation]) -> Figure:
-    names = [str(name_of(row)) for row in cells_of(evaluations[0].rows)]
-    drawing, axes = panels(_names(evaluations), 1 + _ROW_HEIGHT * len(names), sharey=True)
-    for panel, evaluation in zip(axes, evaluations, strict=True):
-        rows, colours = cells_of(evaluation.rows), _colours(evaluation.rows)
-        _intervals(panel, rows, "pn_vs_baseline", [colours[row["resolver"]] for row in rows])
-        panel.axvline(0, color=RED, linewidth=1)
-        panel.set_xlabel("PN less the baseline's")
-        label_rows(panel, names)
-    return drawing
-
-
-def heat_map(evaluations: Sequence[Evaluation]) -> Figure:
-    cells = cells_of(evaluations[0].rows)
-    lines = list(dict.fromkeys((cell["scope"], cell["aggregator"]) for cell in cells))
-    resolvers = list(dict.fromkeys(cell["resolver"] for cell in cells))
-    drawing, axes = panels(_names(evaluations), 1.4 + 0.34 * len(lines), sharey=True)
-    drawing.set_figwidth(max(drawing.get_figwidth(), 2 + 0.5 * len(resolvers) * len(axes)))
-    for panel, evaluation in zip(axes, evaluations, strict=True):
+    cells = cells_of(next(iter(sets.values())))
+    lines, resolvers = list(grouped(cells, line)), list(grouped(cells, lambda cell: cell.resolver))
+    drawing, axes = _panels(
+        list(sets), 1.0 + 0.2 * len(lines), max(1, 15 // len(resolvers)), page=True
+    )
+    for panel, rows in zip(axes, sets.values(), strict=True):
         values = np.full((len(lines), len(resolvers)), np.nan)
-        for cell in cells_of(evaluation.rows):
-            line = lines.index((cell["scope"], cell["aggregator"]))
-            values[line, resolvers.index(cell["resolver"])] = cell["pn"]
+        for cell in cells_of(rows):
+            values[lines.index(line(cell)), resolvers.index(cell.resolver)] = getattr(cell, measure)
         edges = [np.arange(size + 1) - 0.5 for size in values.shape[::-1]]
         mesh = panel.pcolormesh(*edges, values, cmap="Blues", edgecolors="white")
-        for line, column in np.argwhere(~np.isnan(values)):
-            value = values[line, column]
-            colour = "white" if value > np.interp(0.65, (0, 1), mesh.get_clim()) else "black"
-            panel.text(column, line, figure(value), ha="center", va="center", color=colour)
-        panel.set_xticks(range(len(resolvers)), resolvers, rotation=30, ha="right")
-        label_rows(panel, [", ".join(line) for line in lines])
-        panel.grid(False)
+        for row, column in np.argwhere(~np.isnan(values)):
+            value = values[row, column]
+            colour = "white" if value > np.interp(0.6, (0, 1), mesh.get_clim()) else "black"
+            panel.text(
+                column, row, figure(value), ha="center", va="center", color=colour, fontsize=7
+            )
+        panel.set_xticks(range(len(resolvers)), resolvers, rotation=35, ha="right")
+        _label_rows(panel, lines)
     return drawing
 
 
-def trees(described: Sequence[Row]) -> Figure:
-    drawing = Figure((WIDTH, 3.3 * len(described)), layout="constrained")
-    for panel, tree in zip(
-        drawing.subplots(len(described), squeeze=False).flat, described, strict=True
-    ):
-        panel.set(title=tree["features"], xlim=(0, 1), ylim=(3.4, -0.5))
+def trees(described: Sequence["DecisionTree"]) -> "Figure":
+    drawing, axes = _panels([tree.features for tree in described], 2.5, abreast=1, page=True)
+    for panel, tree in zip(axes, described, strict=True):
+        panel.set(xlim=(0, 1), ylim=(3.4, -0.5))
         panel.axis("off")
-        _draw_node(panel, tree["root"], 0.5, 0)
+        _draw_node(panel, tree.root, 0.5, 0)
     return drawing
 
 
-def _draw_node(panel: Axes, node: Row, x: float, depth: int) -> None:
-    text = f"entropy {node['entropy']:.3f}\n{node['counts']}"
-    if "children" in node:
-        text = f"{node['feature']} ≤ {node['threshold']:.4g}\n{text}"
-    for side, child in zip((-1, 1), node.get("children", ()), strict=False):
+def _draw_node(panel: "Axes", node: "TreeNode", x: float, depth: int) -> None:
+    test = f"{node.feature} ≤ {node.threshold:.4g}\n" * bool(node.children)
+    for side, child in zip((-1, 1), node.children, strict=False):
         child_x = x + side / 2 ** (depth + 2)
-        panel.plot([x, child_x], [depth, depth + 1], color=GREY, linewidth=1, zorder=1)
+        panel.plot([x, child_x], [depth, depth + 1], color=_GREY, zorder=1)
         _draw_node(panel, child, child_x, depth + 1)
-    fill = ("#FADBC4", "#EEEEEE", "#CFE5F3")[int(np.argmax(node["counts"]))]
-    box = {"boxstyle": "round", "facecolor": fill, "edgecolor": GREY}
-    panel.text(x, depth, text, ha="center", va="center", bbox=box, fontsize=8)
-
-
-def _names(evaluations: Sequence[Evaluation]) -> list[str]:
-    return [evaluation.test_set for evaluation in evaluations]
-
-
-def _majority(row: Row) -> str:
-    name, size = max(class_sizes(row).items(), key=lambda item: item[1])
-    return f"{size / row['n']:.0%} {name}"
-
-
-def _by_resolver(rows: list[Row]) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        label = {"constant": "always ", "peer": "peer: "}.get(row["scope"], "") + row["resolver"]
-        if label != "always neutral":
-            groups.setdefault("baseline" if name_of(row) == BASELINE else label, []).append(row)
-    return groups
-
-
-def _colours(rows: list[Row]) -> dict[str, str]:
-    """By resolver; the baseline and the peers are grey."""
-    resolvers = dict.fromkeys(row["resolver"] for row in cells_of(rows))
-    return {row["resolver"]: GREY for row in rows} | {
-        name: COLOURS[index % len(COLOURS)] for index, name in enumerate(resolvers)
-    }
-
-
-def _intervals(panel: Axes, rows: list[Row], column: str, colours: list[str]) -> None:
-    estimate, low, high = ([row[column + end] for row in rows] for end in ("", "_low", "_high"))
-    panel.hlines(range(len(rows)), low, high, colors=colours)
-    panel.scatter(estimate, range(len(rows)), c=colours, s=20, zorder=3)
+    fill = ("#FADBC4", "#FFFFFF", "#CFE5F3")[int(np.argmax(node.counts))]
+    box = {"boxstyle": "round", "facecolor": fill, "edgecolor": _GREY}
+    text = f"{test}H = {node.entropy:.3f}\n{node.counts}"
+    panel.text(x, depth, text, ha="center", va="center", bbox=box, fontsize=7)

@@ -1,13 +1,8 @@
-"""Random draws and samples that are a function of a key, and so of no order or batch."""
-
-from collections.abc import Sequence
+"""Random draws that are a function of a key, and so of no order or batch."""
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from negbench.runtime.arrays import Floats, Ints, Keys
-from negbench.runtime.columns import from_numpy, to_numpy
 
 
 def mix(keys: Keys, salt: int | Ints) -> Keys:
@@ -33,11 +28,3 @@ def non_negative_normal(keys: Keys, mean: Floats, deviation: Floats) -> Floats:
         again = values[pending] < 0
         pending, keys = pending[again], mix(keys[again], 2)
     return values
-
-
-def lowest_ranks(tables: Sequence[pa.Table], size: int) -> pa.Table:
-    """One row for each value of the first column, `rank`. The other columns settle which."""
-    table = pa.concat_tables(tables)
-    order = to_numpy(pc.sort_indices(table, [(name, "ascending") for name in table.column_names]))
-    _, first = np.unique(to_numpy(table["rank"])[order], return_index=True)
-    return table.take(from_numpy(order[first[:size]]))

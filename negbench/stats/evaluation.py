@@ -1,151 +1,227 @@
-"""Every measure, interval and paired test of one test set."""
+"""Every measure, interval and paired test of the systems on one test set or slice."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from negbench.runtime.arrays import Floats, Ints
-from negbench.stats import measures as confusion
-from negbench.stats.findings import find
-from negbench.stats.measures import (
-    CLASS_NAMES,
-    Classes,
-    centred_ranks,
-    score_classes,
-    spearman,
-    star_classes,
-)
+from negbench.stats import measures
+from negbench.stats.measures import CLASS_MEASURES, CLASS_NAMES, centred_ranks
+from negbench.stats.negation import pair_measures
 from negbench.stats.paired import (
+    UNDEFINED,
+    Z_95,
+    Difference,
     Interval,
-    bootstrap,
+    Kinds,
     compare_credit,
+    compare_kinds,
     holm,
+    normal_p,
     percentile_interval,
-    resample_counts,
 )
-from negbench.stats.predictions import BASELINE, ModelName, ModelScores, Predictions
-from negbench.stats.rows import COLUMNS, CONFUSION_COLUMNS, P_COLUMNS, Row, in_grid
+from negbench.stats.predictions import Predictions, SystemName
+from negbench.stats.records import ALL, Comparison, Score, SliceScore, columns_of, holm_corrected
+
+_CREDIT = {"ri": np.eye(3).ravel(), "pn": measures.PN_CREDIT.ravel()}
+_CELL_NAMES = [f"{true}_as_{said}" for true in CLASS_NAMES for said in CLASS_NAMES]
+_SWAPS = 2000
+_MOST_FULLY_PAIRED = 7
+_FEWEST_FOR_RANK_TEST = 10
 
 
-@dataclass(frozen=True)
+def best(rows: Sequence[Score], measure: str) -> Score:
+    """Return the first row with the highest figure. An undefined one ranks last."""
+    return max(rows, key=lambda row: np.nan_to_num(getattr(row, measure), nan=-2))
+
+
+def leader(rows: Sequence[Score], measure: str) -> Score:
+    """Return the best system, be it a model or a peer. A constant is never the leader."""
+    return best([row for row in rows if not row.name.is_constant], measure)
+
+
+def best_constant(rows: Sequence[Score], measure: str) -> Score:
+    return best([row for row in rows if row.name.is_constant], measure)
+
+
 class Evaluation:
-    test_set: str
-    rows: list[Row]
-    """The set's rows of `scores.csv`: the models in their order, then the constants."""
-    findings: list[str]
+    """Measures the systems of some predictions, and the three constants, and tests any two.
+
+    Where the texts come in pairs, intervals and tests take a pair as the unit.
+    """
+
+    def __init__(
+        self, predictions: Predictions, seed: int, resamples: int = 1000, slice_name: str = ALL
+    ) -> None:
+        self.predictions, self.slice_name = predictions, slice_name
+        self._seed, self._resamples = seed, resamples
+        self._systems = {a.name: a for a in (*predictions.systems, *predictions.constants())}
+        self._cells = {name: predictions.cells(a.classes) for name, a in self._systems.items()}
+        # The best is chosen after looking, so any pair could have been the one tested.
+        self._family = math.comb(len(predictions.systems) + 1, 2)
+        self._differences: dict[tuple[SystemName, SystemName, str], Difference] = {}
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """A row for each system in its order, then for the constants. An empty set has none."""
+        if not len(self.predictions):
+            return []
+        rows = {name: self._measures(name) for name in self._systems}
+        models = [name for name in rows if name.is_model]
+        if baselines := [name for name in models if name.is_baseline]:
+            # Each lexicon has its own baseline.
+            own = {name.lexicon: name for name in baselines}
+            references = {name: own.get(name.lexicon, baselines[0]) for name in rows}
+            self._add_test(rows, "baseline", references, family=0)
+            for name, row in rows.items():
+                now, was = (self._cells[n] % 4 == 0 for n in (name, references[name]))
+                row |= {"fixes": int((now & ~was).sum()), "breaks": int((was & ~now).sum())}
+        if models:
+            first = max(models, key=lambda name: rows[name]["pn"])
+            self._add_test(rows, "best", dict.fromkeys(rows, first), self._family)
+        kind = Score if self.slice_name == ALL else SliceScore
+        return [kind(**row) for row in rows.values()]
+
+    def comparisons(
+        self,
+        rows: Sequence[Score],
+        measure: str,
+        also: Sequence[tuple[SystemName, SystemName]] = (),
+    ) -> list[Comparison]:
+        """Test the leader of these rows against the rest, or every pair if they are few."""
+        first = leader(rows, measure).name
+        others = [row.name for row in rows if not row.name.is_constant and row.name != first]
+        names = [first, *others, best_constant(rows, measure).name]
+        few = len(names) <= _MOST_FULLY_PAIRED
+        pairs = list(combinations(names, 2)) if few else [(first, other) for other in names[1:]]
+        pairs += [pair for pair in also if pair not in pairs and pair[::-1] not in pairs]
+        tests = [
+            Comparison(
+                test_set=self.predictions.test_set,
+                slice=self.slice_name,
+                measure=measure,
+                first=one.short,
+                second=other.short,
+                **columns_of("difference", self.difference(one, other, measure), "p"),
+            )
+            for one, other in pairs
+        ]
+        return holm_corrected(tests, "p", self._family)
+
+    def difference(self, first: SystemName, second: SystemName, measure: str) -> Difference:
+        """Return `first` less `second`, with a paired interval and an uncorrected p-value."""
+        if (first, second, measure) not in self._differences:
+            self._differences[first, second, measure] = self._test(first, second, measure)
+        return self._differences[first, second, measure]
+
+    def _test(self, first: SystemName, second: SystemName, measure: str) -> Difference:
+        if measure == "spearman":
+            return self._rank_test(first, second)
+        one, other, pairs = self._cells[first], self._cells[second], self.predictions.pairs
+        if measure in _CREDIT and pairs is None:
+            credit = _CREDIT[measure]
+            return compare_credit(
+                credit[one], credit[other], seed=self._seed, resamples=self._resamples
+            )
+        joint = Kinds.of_codes(9 * one + other, 81, pairs)
+        both = joint.rows.reshape(-1, 9, 9)
+        kinds = Kinds(np.hstack([both.sum(2), both.sum(1)]), joint.counts)
+
+        def statistic(means: Floats) -> Floats:
+            # Swaps leave rounding dust in a class that has no text.
+            return CLASS_MEASURES[measure](_tables(means.round(12)))
+
+        return compare_kinds(kinds, statistic, self._seed, self._resamples, _SWAPS)
+
+    def _rank_test(self, first: SystemName, second: SystemName) -> Difference:
+        one, other = self._ranks(first), self._ranks(second)
+        rhos = [measures.spearman(ranks, self._star_ranks).estimate for ranks in (one, other)]
+        gap = rhos[0] - rhos[1]
+        if math.isnan(gap) or len(one) < _FEWEST_FOR_RANK_TEST:
+            return UNDEFINED._replace(estimate=gap)
+        error = self._standard_error(self._influence(one) - self._influence(other))
+        return Difference(gap, gap - Z_95 * error, gap + Z_95 * error, normal_p(gap, error))
+
+    def _spearman(self, name: SystemName) -> Interval:
+        ranks = self._ranks(name)
+        interval = measures.spearman(ranks, self._star_ranks)
+        if self.predictions.pairs is None or math.isnan(interval.low):
+            return interval
+        rho, margin = interval.estimate, Z_95 * self._standard_error(self._influence(ranks))
+        return Interval(rho, max(rho - margin, -1), min(rho + margin, 1))
+
+    @cached_property
+    def _star_ranks(self) -> Floats:
+        return centred_ranks(self.predictions.stars)
+
+    def _ranks(self, name: SystemName) -> Floats:
+        return centred_ranks(np.nan_to_num(self._systems[name].scores))
+
+    def _influence(self, ranks: Floats) -> Floats:
+        return measures.spearman_influence(ranks, self._star_ranks)
+
+    def _standard_error(self, influence: Floats) -> float:
+        pairs = self.predictions.pairs
+        units = influence if pairs is None else np.bincount(pairs, influence)
+        return math.sqrt(np.square(units).sum()) / len(influence)
+
+    def _measures(self, name: SystemName) -> dict[str, Any]:
+        predictions, answers, cells = self.predictions, self._systems[name], self._cells[name]
+        kinds = Kinds.of_codes(cells, 9, predictions.pairs)
+        tables = _tables(kinds.resampled_means(self._seed, self._resamples))
+        figures = {column: measure(tables) for column, measure in CLASS_MEASURES.items()}
+        for true, values in zip(CLASS_NAMES, measures.pn_by_class(tables).T, strict=True):
+            figures[f"pn_{true}"] = values
+        by_seed = [
+            float(_CREDIT["pn"][run].mean())
+            for run in (cells, *map(predictions.cells, answers.reseeded))
+        ]
+        row: dict[str, Any] = {
+            "test_set": predictions.test_set,
+            "slice": self.slice_name,
+            **name._asdict(),
+            "n": len(cells),
+            **dict(zip(_CELL_NAMES, np.bincount(cells, minlength=9).tolist(), strict=True)),
+            **columns_of("spearman", self._spearman(name)),
+            "seeds": len(by_seed),
+            "pn_seed_mean": sum(by_seed) / len(by_seed),
+            "pn_seed_min": min(by_seed),
+            "pn_seed_max": max(by_seed),
+            "review_coverage": float(np.mean(~np.isnan(answers.scores))),
+            "token_coverage": answers.token_coverage if self.slice_name == ALL else math.nan,
+            "cutoff_low": float(answers.cutoffs[0]),
+            "cutoff_high": float(answers.cutoffs[1]),
+            "fitted_on_source": answers.fitted_on_source,
+        }
+        for column, values in figures.items():
+            row |= columns_of(column, percentile_interval(values))
+        if predictions.pairs is not None:
+            count, right, direction = pair_measures(
+                predictions, answers, self._seed, self._resamples
+            )
+            row |= {"pairs": count, **columns_of("pair_accuracy", right)}
+            row |= columns_of("pair_direction", direction)
+        return row
+
+    def _add_test(
+        self,
+        rows: dict[SystemName, dict[str, Any]],
+        label: str,
+        references: dict[SystemName, SystemName],
+        family: int,
+    ) -> None:
+        """Add the columns `pn_vs_LABEL` and `p_vs_LABEL`."""
+        tests = {name: self.difference(name, references[name], "pn") for name in rows}
+        others = [name for name in rows if name != references[name]]
+        corrected = dict(zip(others, holm([tests[name].p for name in others], family), strict=True))
+        for name, test in tests.items():
+            test = test._replace(p=corrected.get(name, 1.0))
+            rows[name] |= columns_of(f"pn_vs_{label}", test, f"p_vs_{label}")
 
 
-def evaluate(predictions: Predictions, seed: int, resamples: int = 1000) -> Evaluation:
-    size = len(predictions.stars)
-    if not size:
-        return Evaluation(predictions.test_set, [], ["The set is empty: nothing was measured."])
-    truth = star_classes(predictions.stars)
-    star_ranks = centred_ranks(predictions.stars)
-    order = np.lexsort((predictions.stars, predictions.review_keys))
-    models = [*predictions.models, *_constants(size)]
-    answers = [score_classes(model.scores, model.cutoffs) for model in models]
-    baseline = [model.name for model in models].index(BASELINE)
-    baseline_right = answers[baseline] == truth
-    rows = []
-    for model, said in zip(models, answers, strict=True):
-        row: Row = {"test_set": predictions.test_set, **model.name._asdict(), "n": size}
-        row |= _class_measures(confusion.confusion(truth, said), seed, resamples)
-        score_ranks = centred_ranks(np.nan_to_num(model.scores))
-        row |= _columns("spearman", spearman(score_ranks[order], star_ranks[order]))
-        row |= _seed_spread(model, truth)
-        row["fixes"] = int(np.count_nonzero((said == truth) & ~baseline_right))
-        row["breaks"] = int(np.count_nonzero((said != truth) & baseline_right))
-        row["review_coverage"] = np.count_nonzero(~np.isnan(model.scores)) / size
-        row["token_coverage"] = predictions.token_coverage if in_grid(model.name) else math.nan
-        row["cutoff_low"], row["cutoff_high"] = map(float, model.cutoffs)
-        rows.append(row)
-
-    credits = [confusion.credit(truth, said) for said in answers]
-    grid = [i for i, model in enumerate(models) if in_grid(model.name)]
-    best = max(grid, key=lambda i: rows[i]["pn"])
-    balanced = max(grid, key=lambda i: rows[i]["balanced_pn"])
-    behind = _balanced_gain(credits[balanced] - credits[best], truth, seed, resamples)
-    _compare_with("baseline", baseline, rows, credits, len(rows) - 1, seed, resamples)
-    # The best is chosen after looking, so any pair could have been the one tested.
-    _compare_with("best", best, rows, credits, math.comb(len(rows), 2), seed, resamples)
-    rows = [_rounded(row) for row in rows]
-    return Evaluation(predictions.test_set, rows, find(rows, rows[best], rows[balanced], behind))
-
-
-def _constants(size: int) -> list[ModelScores]:
-    return [
-        ModelScores(ModelName("constant", CLASS_NAMES[answer + 1], "-"), np.full(size, answer / 1))
-        for answer in (1, 0, -1)
-    ]
-
-
-def _columns(name: str, interval: Interval) -> Row:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
-
-
-def _class_measures(table: Ints, seed: int, resamples: int) -> Row:
-    tables = np.concatenate([table[None], resample_counts(table, seed, resamples)])
-    measures = {
-        "ri": confusion.ri(tables),
-        "pn": confusion.pn(tables),
-        "macro_f1": confusion.macro_f1(tables),
-        "balanced_pn": confusion.balanced_pn(tables),
-        **{f"pn_{c}": v for c, v in zip(CLASS_NAMES, confusion.pn_by_class(tables).T, strict=True)},
-    }
-    row: Row = dict(zip(CONFUSION_COLUMNS, table.ravel().tolist(), strict=True))
-    for name, values in measures.items():
-        row |= _columns(name, percentile_interval(values[0], values[1:]))
-    return row
-
-
-def _seed_spread(model: ModelScores, truth: Classes) -> Row:
-    runs = [
-        float(confusion.pn(confusion.confusion(truth, score_classes(scores, model.cutoffs))))
-        for scores in (model.scores, *model.reseeded)
-    ]
-    return {
-        "seeds": len(runs),
-        "pn_seed_mean": sum(runs) / len(runs),
-        "pn_seed_min": min(runs),
-        "pn_seed_max": max(runs),
-    }
-
-
-def _compare_with(
-    label: str,
-    reference: int,
-    rows: list[Row],
-    credits: list[Floats],
-    family: int,
-    seed: int,
-    resamples: int,
-) -> None:
-    differences = [
-        compare_credit(credit, credits[reference], seed=seed, resamples=resamples)
-        for credit in credits
-    ]
-    others = [d.p for i, d in enumerate(differences) if i != reference]
-    adjusted = np.insert(holm(others, family), reference, 1)
-    for row, difference, p in zip(rows, differences, adjusted, strict=True):
-        row |= _columns(f"pn_vs_{label}", Interval(*difference[:3]))
-        row[f"p_vs_{label}"] = float(p)
-
-
-def _balanced_gain(gains: Floats, truth: Classes, seed: int, resamples: int) -> Interval:
-    def balanced(means: Floats) -> Floats:
-        with np.errstate(invalid="ignore"):
-            return (means[..., :2] / means[..., 2:]).mean(-1)
-
-    polar = np.column_stack([truth < 0, truth > 0])
-    items = np.column_stack([gains[:, None] * polar, polar])
-    return bootstrap(items, balanced, seed=seed, resamples=resamples)
-
-
-def _rounded(row: Row) -> Row:
-    """In the columns' order, and short enough that the last bits of a sum never show."""
-
-    def short(column: str, value: float) -> float:
-        return float(f"{value:.4g}") if column in P_COLUMNS else round(float(value), 6) + 0.0
-
-    return {c: short(c, row[c]) if isinstance(row[c], float) else row[c] for c in COLUMNS}
+def _tables(cells: Floats | Ints) -> Floats:
+    return cells.reshape(*cells.shape[:-1], 3, 3)  # type: ignore[return-value]

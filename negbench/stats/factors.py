@@ -13,9 +13,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 from negbench.runtime.arrays import Floats
-from negbench.stats.evaluation import Evaluation
-from negbench.stats.predictions import BASELINE
-from negbench.stats.rows import Row, in_grid, name_of
+from negbench.stats.records import Record, Score, cells_of
 
 PRIOR_SCALE = 0.5
 
@@ -61,32 +59,64 @@ FACTORS = ("scope", "resolver", "aggregator")
 _NO_VARIANCE = 1e-18
 
 
-def cells_of(rows: Sequence[Row]) -> list[Row]:
-    """The grid without its baseline, which belongs to no level."""
-    return [row for row in rows if in_grid(name_of(row)) and name_of(row) != BASELINE]
+class LevelMean(Record):
+    test_set: str
+    factor: str
+    level: str
+    cells: int
+    mean: float
+    mean_low: float = math.nan
+    mean_high: float = math.nan
 
 
-def level_means(cells: Sequence[Row], factor: str, measure: str = "pn") -> list[Row]:
-    """As in Figures 5 and 8: the t interval shows how the level's cells differ among themselves."""
+class AnovaTerm(Record):
+    test_set: str
+    term: str
+    df: int
+    error_df: int
+    f: float
+    p: float
+    eta_squared: float
+    bf10_alone: float = math.nan
+    bf10_given_others: float = math.nan
+
+
+class Stability(Record):
+    resolver: str
+    pn_easy: float
+    pn_hard: float
+    pn_gap: float
+    balanced_pn_easy: float
+    balanced_pn_hard: float
+    balanced_pn_gap: float
+
+
+def level_means(cells: Sequence[Score], factor: str, measure: str = "pn") -> list[LevelMean]:
+    """Return each level's mean, as in Figures 5 and 8. The t interval is over the level's cells."""
     means = []
-    for level in dict.fromkeys(cell[factor] for cell in cells):
-        values = np.array([cell[measure] for cell in cells if cell[factor] == level])
-        mean = float(values.mean())
-        several = len(values) > 1
+    for level in dict.fromkeys(getattr(cell, factor) for cell in cells):
+        values = np.array([getattr(c, measure) for c in cells if getattr(c, factor) == level])
+        mean, several = float(values.mean()), len(values) > 1
         margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values) if several else math.nan
+        interval = {"mean": mean, "mean_low": mean - margin, "mean_high": mean + margin}
         means.append(
-            {"factor": factor, "level": level, "cells": len(values)}
-            | {"mean": mean, "mean_low": mean - margin, "mean_high": mean + margin}
+            LevelMean(
+                test_set=cells[0].test_set,
+                factor=factor,
+                level=level,
+                cells=len(values),
+                **interval,
+            )
         )
     return means
 
 
-def anova(cells: Sequence[Row]) -> list[Row]:
+def anova(cells: Sequence[Score]) -> list[AnovaTerm]:
     """Type II sums of squares of PN. With one figure a cell, the highest interaction is the error.
 
     A grid with holes gets main effects only, or no rows if even those cannot be told apart.
     """
-    frame = pd.DataFrame(cells, columns=[*FACTORS, "pn"])
+    frame = pd.DataFrame(map(vars, cells), columns=[*FACTORS, "pn"])
     varying = [factor for factor in FACTORS if frame[factor].nunique() > 1]
     for order in range(len(varying) - 1, 0, -1):
         terms = [":".join(t) for size in range(order) for t in combinations(varying, size + 1)]
@@ -107,38 +137,33 @@ def anova(cells: Sequence[Row]) -> list[Row]:
     with_all = evidence(varying)
     rows = []
     for term in terms:
-        row = {
-            "term": term.replace(":", " × "),
-            "df": int(table["df"][term]),
-            "error_df": int(fitted.df_resid),
-            "f": float(table["F"][term]),
-            "p": float(table["PR(>F)"][term]),
-            "eta_squared": float(table["sum_sq"][term] / fitted.centered_tss),
-            "bf10_alone": math.nan,
-            "bf10_given_others": math.nan,
-        }
+        row = AnovaTerm(
+            test_set=cells[0].test_set,
+            term=term.replace(":", " × "),
+            df=int(table["df"][term]),
+            error_df=int(fitted.df_resid),
+            f=table["F"][term],
+            p=table["PR(>F)"][term],
+            eta_squared=table["sum_sq"][term] / fitted.centered_tss,
+        )
         if term in varying:
-            others = [factor for factor in varying if factor != term]
-            row["bf10_alone"] = math.exp(evidence([term]))
-            row["bf10_given_others"] = math.exp(with_all - evidence(others))
+            added = with_all - evidence([factor for factor in varying if factor != term])
+            row = row.with_values(
+                bf10_alone=math.exp(evidence([term])), bf10_given_others=math.exp(added)
+            )
         rows.append(row)
     return rows
 
 
-def stability(evaluations: Sequence[Evaluation]) -> list[Row]:
-    """Each resolver's means on `easy` and `hard`, plain and balanced; the steadiest first."""
-    cells = {evaluation.test_set: cells_of(evaluation.rows) for evaluation in evaluations}
-    if not (cells.get("easy") and cells.get("hard")):
-        return []
-    rows: dict[str, Row] = {}
-    for measure in ("pn", "balanced_pn"):
-        easy, hard = (level_means(cells[name], "resolver", measure) for name in ("easy", "hard"))
-        for first, second in zip(easy, hard, strict=True):
-            rows.setdefault(first["level"], {"resolver": first["level"]}).update(
-                {
-                    f"{measure}_easy": first["mean"],
-                    f"{measure}_hard": second["mean"],
-                    f"{measure}_gap": abs(first["mean"] - second["mean"]),
-                }
+def stability(scores: Sequence[Score]) -> list[Stability]:
+    """Return each resolver's means on `easy` and `hard`, plain and balanced; steadiest first."""
+    cells = [cells_of([row for row in scores if row.test_set == name]) for name in ("easy", "hard")]
+    rows: dict[str, dict[str, float]] = {}
+    for measure in ("pn", "balanced_pn") if all(cells) else ():
+        for easy, hard in zip(*(level_means(c, "resolver", measure) for c in cells), strict=True):
+            figures = {"easy": easy.mean, "hard": hard.mean, "gap": abs(easy.mean - hard.mean)}
+            rows.setdefault(easy.level, {}).update(
+                {f"{measure}_{k}": v for k, v in figures.items()}
             )
-    return sorted(rows.values(), key=lambda row: row["pn_gap"])
+    found = (Stability(resolver=resolver, **figures) for resolver, figures in rows.items())
+    return sorted(found, key=lambda row: row.pn_gap)

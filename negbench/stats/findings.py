@@ -1,161 +1,366 @@
-"""What one test set's rows show, in plain sentences."""
+"""What the figures show, in plain sentences."""
 
 import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import combinations
 from statistics import fmean
+from typing import TypeVar
 
-from negbench.stats.paired import ALPHA, Interval
-from negbench.stats.predictions import BASELINE
-from negbench.stats.rows import Row, class_sizes, figure, in_grid, name_of, p_value
+import numpy as np
+
+from negbench.stats.evaluation import Evaluation, best, best_constant, leader
+from negbench.stats.measures import MEASURE_NAMES, centred_ranks, spearman
+from negbench.stats.paired import ALPHA
+from negbench.stats.records import (
+    TWO_CLASSES,
+    Comparison,
+    Cost,
+    Score,
+    counted,
+    figure,
+    listed,
+    p_value,
+    with_interval,
+)
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 LEAN = 0.2
-"""The gap between PN on negative and on positive reviews from which a model is said to lean."""
+"""The gap between PN on negative and on positive texts from which a system is said to lean."""
+FEWEST_TEXTS = 30
+FEW_SYSTEMS = 8
 _MOST_NAMED = 4
-_FEWEST_REVIEWS = 30
+_SAME_RANKING = 0.8
 
 
-def find(rows: list[Row], leader: Row, balanced_leader: Row, behind: Interval) -> list[str]:
-    """`behind` is the balanced PN of `balanced_leader` less that of `leader`."""
-    grid = [row for row in rows if in_grid(name_of(row))]
-    baseline = next(row for row in grid if name_of(row) == BASELINE)
-    sentences = [
-        _small_set(leader),
-        _lead(grid, leader),
-        _against_baseline(leader, baseline),
-        _outsiders(rows, leader),
-        _balance(grid, leader, balanced_leader, behind),
-        _bias(grid, leader, baseline),
-        _seeds(grid),
-    ]
-    return [sentence for sentence in sentences if sentence]
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
-def _label(row: Row) -> str:
-    return "the baseline" if name_of(row) == BASELINE else str(name_of(row))
+def label(row: Score) -> str:
+    """Name a row's system as a sentence would."""
+    if row.name.is_constant:
+        return f"always answering {row.resolver}"
+    return "the baseline" if row.name.is_baseline and not row.lexicon else row.name.short
+
+
+class Standing:
+    """Who leads one test set or slice on one measure, and who cannot be told from the leader."""
+
+    def __init__(self, rows: Sequence[Score], tests: Iterable[Comparison], measure: str) -> None:
+        self.rows, self.measure = rows, measure
+        self.leader, self.constant = leader(rows, measure), best_constant(rows, measure)
+        wanted = self.leader.test_set, self.leader.slice, measure, self.leader.name.short
+        self.tests = {
+            t.second: t for t in tests if (t.test_set, t.slice, t.measure, t.first) == wanted
+        }
+        rivals = [row for row in rows if not row.name.is_constant and row is not self.leader]
+        self.rivals = sorted(rivals, key=lambda row: -np.nan_to_num(self.value(row), nan=-2))
+        self.close = [row for row in self.rivals if not self.separable(row)]
+
+    @property
+    def featured(self) -> list[Score]:
+        """Every system if they are few; otherwise the leader, the baseline and the peers."""
+        systems = [row for row in self.rows if not row.name.is_constant]
+        if len(systems) <= FEW_SYSTEMS:
+            return systems
+        return [r for r in systems if r is self.leader or r.name.is_baseline or not r.name.is_model]
+
+    def value(self, row: Score) -> float:
+        return getattr(row, self.measure)
+
+    def separable(self, row: Score) -> bool:
+        return row.name.short in self.tests and self.tests[row.name.short].p < ALPHA
+
+    def shown(self, row: Score) -> str:
+        return f"{MEASURE_NAMES[self.measure]} {figure(self.value(row))}"
+
+    def lead(self) -> str:
+        """Say who leads, by how much, and whether that could be chance."""
+        if math.isnan(self.value(self.leader)):
+            return f"There is no {MEASURE_NAMES[self.measure]} to rank by on these labels."
+        lead = f"{label(self.leader)} leads with {self.shown(self.leader)}"
+        if not self.rivals:
+            return f"{label(self.leader)} has {self.shown(self.leader)}."
+        if len(self.rivals) == 1:
+            return self._duel(self.rivals[0])
+        if not self.close:
+            return f"{lead}, and is separable from every other system."
+        if len(self.close) == len(self.rivals):
+            return f"{lead}, but no other system is separable from it."
+        names = list(map(label, self.close))
+        named = names if len(names) < _MOST_NAMED else [names[0], f"{len(names) - 1} others"]
+        return f"{lead}, but its lead over {listed(named)} could be chance."
+
+    def _duel(self, rival: Score) -> str:
+        test, first = self.tests[rival.name.short], self.leader
+        if test.difference == 0:
+            return f"{label(first)} and {label(rival)} are level, with {self.shown(first)}."
+        doubt = "is unlikely to be chance" if self.separable(rival) else "could be chance"
+        return (
+            f"{label(first)} leads with {self.shown(first)}, and {label(rival)} has "
+            f"{figure(self.value(rival))}. The gap, {with_interval(test.interval('difference'))}, "
+            f"{doubt} ({_p(test.p)})."
+        )
+
+    def constant_ahead(self) -> bool:
+        return self.value(self.constant) > self.value(self.leader)
+
+    def against_constant(self) -> str:
+        if math.isnan(self.value(self.constant)):
+            return ""
+        constant = f"{label(self.constant)} has {self.shown(self.constant)}"
+        doubt = "" if self.separable(self.constant) else ", but the gap could be chance"
+        if self.constant_ahead():
+            return f"A constant beats every system{doubt}: {constant}."
+        if self.value(self.constant) == self.value(self.leader):
+            return f"A constant ties with the leader: {constant}."
+        return f"The leader is ahead of every constant{doubt}: {constant}."
 
 
 def _p(p: float) -> str:
-    return f"p {'' if p < 0.001 else '= '}{p_value(p).replace('<', '< ')}"
+    if math.isnan(p):
+        return "too few texts to test"
+    return "p < .001" if p < 0.001 else f"p = {p_value(p)}"
 
 
-def _small_set(row: Row) -> str:
-    if row["n"] >= _FEWEST_REVIEWS:
+def verdict(standings: Sequence[Standing]) -> list[str]:
+    """Sum up several test sets: a short sentence or two on each, then one across them."""
+    sentences = []
+    for standing in standings:
+        first, constant = standing.leader, standing.constant
+        sentence = f"{first.test_set}: {standing.lead()}"
+        if standing.constant_ahead():
+            sentence += f" But {label(constant)} does better ({figure(standing.value(constant))})."
+        if _leans(first):
+            sentence += f" The leader leans {_side(_lean(first))}."
+        if first.n < FEWEST_TEXTS:
+            sentence += f" With {counted(first.n, 'text')}, draw no conclusion."
+        sentences.append(sentence)
+    if len(standings) > 1 and standings[0].rivals:
+        tops = [[label(row) for row in (s.leader, *s.close)] for s in standings]
+        always = [name for name in tops[0] if all(name in top for top in tops)]
+        subject = listed(always) if len(always) < _MOST_NAMED else f"{len(always)} systems"
+        verb = "are" if len(always) > 1 else "is"
+        sentences.append(f"On every set, {subject or 'no system'} {verb} at or near the top.")
+    return sentences
+
+
+def across_many_sets(standings: Sequence[Standing], costs: Sequence[Cost]) -> list[str]:
+    """Sum up more test sets than there is room to go through."""
+    winners = sorted(
+        grouped(standings, lambda s: label(s.leader)).items(), key=lambda w: -len(w[1])
+    )
+    wins = [
+        f"{name} on {len(won)} ({sum(not s.close for s in won)} separably)" for name, won in winners
+    ]
+    measure = MEASURE_NAMES[standings[0].measure]
+    sentences = [f"Of {len(standings)} sets, the best {measure} is from {listed(wins)}."]
+    if beaten := [s.leader.test_set for s in standings if s.constant_ahead()]:
+        sentences.append(f"A constant does better on {listed(beaten)}.")
+    featured = {row.name.short for standing in standings for row in standing.featured}
+    known = (c for c in costs if c.slice == "negated=yes" and not math.isnan(c.matched_cost))
+    for system, own in grouped(
+        (c for c in known if c.system in featured), lambda c: c.system
+    ).items():
+        sentences.append(
+            f"Negation costs {system} a mean of {figure(fmean(c.matched_cost for c in own))} in "
+            f"accuracy, with class and length held equal; the cost is above zero on "
+            f"{sum(c.matched_cost_low > 0 for c in own)} of {len(own)} sets."
+        )
+    return sentences
+
+
+def set_findings(evaluation: Evaluation, standing: Standing) -> list[str]:
+    """Return all that one test set's rows show."""
+    first = standing.leader
+    small = f"With n = {first.n}, the intervals are unreliable; draw no conclusion from this set."
+    sentences = [
+        small * (first.n < FEWEST_TEXTS),
+        standing.lead(),
+        _against_baseline(first, standing.rows),
+        standing.against_constant(),
+        _balance(evaluation, standing),
+        _bias(standing),
+        _seeds(standing.rows),
+    ]
+    return list(filter(None, sentences))
+
+
+def _against_baseline(first: Score, rows: Sequence[Score]) -> str:
+    baselines = [row for row in rows if row.name.is_baseline]
+    if not baselines or first.name.is_baseline:
         return ""
-    return f"With n = {row['n']}, the intervals are unreliable; draw no conclusion from this set."
-
-
-def _lead(grid: list[Row], leader: Row) -> str:
-    rivals = [row for row in grid if row is not leader]
-    close = sorted((r for r in rivals if r["p_vs_best"] >= ALPHA), key=lambda r: -r["pn"])
-    lead = f"The best PN is {figure(leader['pn'])}, from {_label(leader)}"
-    if not rivals:
-        return f"{lead}."
-    if not close:
-        return f"{lead}, which is separable from every other model."
-    if len(close) == len(rivals):
-        return f"{lead}, but no other model is separable from it."
-    named = close if len(close) <= _MOST_NAMED else close[: _MOST_NAMED - 1]
-    more = f" and {len(close) - len(named)} more" if len(named) < len(close) else ""
-    return f"{lead}. Not separable from it: {', '.join(map(_label, named))}{more}."
-
-
-def _against_baseline(leader: Row, baseline: Row) -> str:
-    if leader is baseline:
-        return ""
-    if not baseline["ri"]:
-        return f"The baseline gets no review right; the leader gets {leader['fixes']:,}."
-    p = leader["p_vs_baseline"]
+    if not any(row.ri for row in baselines):
+        return f"The baseline gets no text right; the leader gets {first.fixes:,}."
+    doubt = "" if first.p_vs_baseline < ALPHA else ", so that could be chance"
     return (
-        f"It gains {figure(leader['pn_vs_baseline'])} on the baseline "
-        f"({_p(p)}{'' if p < ALPHA else ' after correction: it may be chance'}), "
-        f"fixing {leader['fixes']:,} reviews and breaking {leader['breaks']:,}."
+        f"Against the baseline, the leader's PN is {figure(first.pn_vs_baseline, signed=True)} "
+        f"({_p(first.p_vs_baseline)}{doubt}). It fixes {counted(first.fixes or 0, 'text')} and "
+        f"breaks {first.breaks:,}."
     )
 
 
-def _outsiders(rows: list[Row], leader: Row) -> str:
-    def result(row: Row) -> str:
-        doubt = "" if row["p_vs_best"] < ALPHA else ", by a margin that may be chance"
-        return f"PN {figure(row['pn'])}{doubt}"
-
-    constant = max((r for r in rows if r["scope"] == "constant"), key=lambda r: r["pn"])
-    if constant["pn"] > leader["pn"]:
-        verdict = "A constant beats every model"
-    elif constant["pn"] == leader["pn"]:
-        verdict = "A constant ties with the leader"
-    else:
-        verdict = "No constant beats the leader"
-    sentence = f"{verdict}: always answering {constant['resolver']} has {result(constant)}."
-    peers = [r for r in rows if r["scope"] == "peer" and r["pn"] > leader["pn"]]
-    if peers:
-        listed = ", ".join(f"{r['resolver']} ({result(r)})" for r in peers)
-        sentence += f" Peers ahead of every model: {listed}."
-    return sentence
-
-
-def _balance(grid: list[Row], leader: Row, first: Row, behind: Interval) -> str:
-    if math.isnan(leader["balanced_pn"]):
-        absent = [c for c in ("negative", "positive") if not class_sizes(leader)[c]]
+def _balance(evaluation: Evaluation, standing: Standing) -> str:
+    first = standing.leader
+    if absent := [name for name in ("negative", "positive") if not first.class_sizes[name]]:
         return (
-            f"The set has no {' or '.join(absent)} review, so it cannot be balanced, "
+            f"The set has no {' or '.join(absent)} text, so it cannot be balanced, "
             "and bias cannot be told from skill."
         )
-    ahead = [row for row in grid if row["balanced_pn"] > leader["balanced_pn"]]
-    own = figure(leader["balanced_pn"])
+    ahead = [row for row in standing.rivals if row.balanced_pn > first.balanced_pn]
+    own = f"balanced PN {figure(first.balanced_pn)}"
     if not ahead:
-        floor = "" if leader["balanced_pn"] > 0.5 else ", though any constant has .500"
-        return f"The lead survives balancing (balanced PN {own}{floor})."
+        floor = "" if first.balanced_pn > 0.5 else ", though any constant has .500"
+        return f"The lead survives balancing ({own}{floor})."
+    top = best(ahead, "balanced_pn")
     rank = (
-        f"the leader ranks {len(ahead) + 1} of {len(grid)} with balanced PN {own}, "
-        f"and first is {_label(first)} with {figure(first['balanced_pn'])}"
+        f"the leader ranks {len(ahead) + 1} of {len(standing.rivals) + 1} with {own}, "
+        f"and first is {label(top)} with {figure(top.balanced_pn)}"
     )
-    if behind.low > 0:
+    if evaluation.difference(top.name, first.name, "balanced_pn").low > 0:
         return f"The lead does not survive balancing: {rank}."
-    return f"After balancing, {rank}, by a margin within noise."
+    return f"After balancing, {rank}. That gap could be chance."
 
 
-def _gap(row: Row) -> float:
-    return row["pn_positive"] - row["pn_negative"]
+def _lean(row: Score) -> float:
+    return row.pn_positive - row.pn_negative
 
 
-def _leans(row: Row) -> bool:
-    """A wide gap between the classes, whose intervals do not meet."""
-    apart = (
-        row["pn_positive_low"] > row["pn_negative_high"]
-        or row["pn_negative_low"] > row["pn_positive_high"]
-    )
-    return apart and abs(_gap(row)) >= LEAN
+def _side(lean: float) -> str:
+    return "positive" if lean > 0 else "negative"
 
 
-def _bias(grid: list[Row], leader: Row, baseline: Row) -> str:
-    """The leader's own lean, and that of any resolver which adds one to the baseline's."""
+def _leans(row: Score) -> bool:
+    """Whether the gap between the classes is wide, and their intervals do not meet."""
+    apart = row.pn_positive_low > row.pn_negative_high or row.pn_negative_low > row.pn_positive_high
+    return apart and abs(_lean(row)) >= LEAN
 
-    def describe(subject: str, rows: list[Row]) -> str:
-        negative, positive = (fmean(r[f"pn_{c}"] for r in rows) for c in ("negative", "positive"))
+
+def _bias(standing: Standing) -> str:
+    """Name the leader's own lean, and that of any resolver which adds one to the baseline's."""
+
+    def describe(subject: str, rows: list[Score]) -> str:
+        negative, positive = fmean(r.pn_negative for r in rows), fmean(r.pn_positive for r in rows)
         return (
-            f"{subject} leans {'positive' if positive > negative else 'negative'} "
-            f"(PN {figure(negative)} on negative reviews, {figure(positive)} on positive)"
+            f"{subject} leans {_side(positive - negative)} "
+            f"(PN {figure(negative)} on negative texts, {figure(positive)} on positive)"
         )
 
-    leans = []
-    if _leans(leader):
-        side = "positive" if _gap(leader) > 0 else "negative"
-        share = class_sizes(leader)[side] / leader["n"]
-        leans.append(f"{describe(_label(leader), [leader])} on a set that is {share:.0%} {side}")
-    for resolver in dict.fromkeys(row["resolver"] for row in grid if row is not baseline):
-        cells = [row for row in grid if row["resolver"] == resolver and row is not baseline]
-        gap = fmean(map(_gap, cells))
-        added = (gap - _gap(baseline)) * math.copysign(1, gap)
-        told = resolver == leader["resolver"] and _leans(leader)
+    first, leans = standing.leader, []
+    if _leans(first):
+        side = _side(_lean(first))
+        share = first.class_sizes[side] / first.n
+        leans.append(f"{describe(label(first), [first])} on a set that is {share:.0%} {side}")
+    models = grouped((row for row in standing.rows if row.name.is_model), lambda r: r.resolver)
+    baseline = [row for row in models.pop("none", []) if row.name.is_baseline]
+    for resolver, cells in models.items() if baseline else ():
+        lean = fmean(map(_lean, cells))
+        added = (lean - fmean(map(_lean, baseline))) * math.copysign(1, lean)
+        told = resolver == first.resolver and _leans(first)
         if not told and added >= LEAN and 2 * sum(map(_leans, cells)) > len(cells):
             leans.append(describe(f"the resolver {resolver}", cells))
     return f"Bias: {'; '.join(leans)}." if leans else ""
 
 
-def _seeds(grid: list[Row]) -> str:
-    drawn = [row for row in grid if row["pn_seed_max"] > row["pn_seed_min"]]
-    if not drawn:
+def _seeds(rows: Sequence[Score]) -> str:
+    widest = max(rows, key=lambda row: row.pn_seed_max - row.pn_seed_min)
+    if widest.pn_seed_max == widest.pn_seed_min:
         return ""
-    widest = max(drawn, key=lambda row: row["pn_seed_max"] - row["pn_seed_min"])
     return (
-        f"Over {widest['seeds']} seeds, PN varies most for {_label(widest)}: "
-        f"{figure(widest['pn_seed_min'])} to {figure(widest['pn_seed_max'])}."
+        f"Over {widest.seeds} seeds, PN varies most for {label(widest)}: "
+        f"{figure(widest.pn_seed_min)} to {figure(widest.pn_seed_max)}."
     )
+
+
+def further_findings(
+    whole: Standing, slices: Sequence[Standing], costs: Sequence[Cost]
+) -> list[str]:
+    """Return what a set's lexicons, slices and costs of negation show."""
+    fair = (s.lead() for s in slices if s.leader.slice == TWO_CLASSES)
+    return [
+        *(f"With no neutral class, {lead}" for lead in fair),
+        *_lexicon_findings(whole.rows, whole.measure),
+        *_slice_findings(whole, slices),
+        *_cost_findings(costs, [row.name.short for row in whole.featured]),
+    ]
+
+
+def _slice_findings(whole: Standing, slices: Sequence[Standing]) -> list[str]:
+    """Say for each way of slicing whether the leader changes, and whether that could be chance."""
+    sentences = []
+    large = (s for s in slices if s.leader.n >= FEWEST_TEXTS and whole.rivals)
+    for column, parts in grouped(large, lambda s: s.leader.slice.partition("=")[0]).items():
+        winners = grouped(parts, lambda standing: label(standing.leader))
+        if len(parts) < 2:
+            continue
+        if len(winners) == 1:
+            sentences.append(f"Sliced by {column}, {next(iter(winners))} leads throughout.")
+            continue
+        real = [s.leader.slice for s in parts if s.separable(whole.leader)]
+        doubt = (
+            f"{label(whole.leader)}, the overall leader, is separably behind on {listed(real)}"
+            if real
+            else f"That could be chance: no slice's leader is separable from {label(whole.leader)}"
+        )
+        sentences.append(
+            f"The ranking changes with {column}: {len(winners)} different systems lead its "
+            f"{len(parts)} slices of {FEWEST_TEXTS} texts or more. {doubt}."
+        )
+    return sentences
+
+
+def _lexicon_findings(rows: Sequence[Score], measure: str) -> list[str]:
+    """Say whether the models keep their order from one lexicon to another."""
+    lexicons = grouped((row for row in rows if row.lexicon), lambda row: row.lexicon)
+    if len(lexicons) < 2:
+        return []
+    ranks = [
+        centred_ranks(np.array([getattr(r, measure) for r in group])) for group in lexicons.values()
+    ]
+    lowest = float(np.min([spearman(*two).estimate for two in combinations(ranks, 2)]))
+    winners = [
+        f"{best(g, measure).name._replace(lexicon='')} with {name}" for name, g in lexicons.items()
+    ]
+    sentences = [f"The best model is {listed(winners)}."]
+    if not math.isnan(lowest):
+        holds = "holds" if lowest >= _SAME_RANKING else "does not hold"
+        sentences.append(
+            f"The ranking of the {len(ranks[0])} models {holds} across lexicons: the lowest rank "
+            f"correlation between two is {figure(lowest, 2)}."
+        )
+    return sentences
+
+
+def _cost_findings(costs: Sequence[Cost], systems: Sequence[str]) -> list[str]:
+    """Say what negation costs these systems, and which cues they handle worse than another."""
+    sentences = []
+    for system in systems:
+        own = [c for c in costs if c.system == system and not math.isnan(c.matched_cost_low)]
+        for cost in (cost for cost in own if cost.slice == "negated=yes"):
+            amount = with_interval(cost.interval("matched_cost"))
+            shown = cost.matched_cost_low > 0
+            sentences.append(
+                f"Negation costs {system} {amount} in accuracy, with class and length held equal."
+                if shown
+                else f"No cost of negation is shown for {system}: {amount} in accuracy, with "
+                "class and length held equal."
+            )
+        cues = [c for c in own if c.against.startswith("cue=") and c.n >= FEWEST_TEXTS]
+        if cues:
+            usual = _cue(cues[0].against)
+            worse = [_cue(cost.slice) for cost in cues if cost.matched_cost_low > 0]
+            sentences.append(
+                f"{system} handles {listed(worse)} worse than {usual}."
+                if worse
+                else f"{system} handles no cue separably worse than {usual}."
+            )
+    return sentences
+
+
+def _cue(slice_name: str) -> str:
+    return f"'{slice_name.removeprefix('cue=')}'"

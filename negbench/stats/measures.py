@@ -1,7 +1,7 @@
 """Classes, confusion tables, and the measures computed from them.
 
-
-Every function also takes a stack of tables, which is how the bootstrap runs in one step.
+A confusion table is true class by predicted class, each negative, neutral, positive. Every measure
+also takes a stack of tables, which is how the bootstrap runs in one step.
 """
 
 import math
@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negbench.runtime.arrays import Floats, Ints
-from negbench.stats.paired import Interval
+from negbench.stats.paired import Z_95, Interval
 
 Classes = NDArray[np.int8]
+Counts = Ints | Floats
 
 CLASS_NAMES = ("negative", "neutral", "positive")
 """Indexed by class + 1."""
@@ -38,26 +39,21 @@ def confusion(truth: Classes, predicted: Classes) -> Ints:
     return np.bincount(3 * truth + predicted + 4, minlength=9).reshape(3, 3)
 
 
-def credit(truth: Classes, predicted: Classes) -> Floats:
-    """Each review's PN."""
-    return PN_CREDIT.ravel()[3 * truth + predicted + 4]
-
-
-def ri(table: Ints) -> Floats:
+def ri(table: Counts) -> Floats:
     """Hii's equation 6: plain accuracy, despite the name."""
     return _share(np.einsum("...ii", table), np.einsum("...ij->...", table))
 
 
-def pn(table: Ints) -> Floats:
+def pn(table: Counts) -> Floats:
     return _share(np.einsum("...ij,ij", table, PN_CREDIT), np.einsum("...ij->...", table))
 
 
-def pn_by_class(table: Ints) -> Floats:
+def pn_by_class(table: Counts) -> Floats:
     """PN among the reviews of each true class; NaN for a class that is absent."""
     return _share(np.einsum("...ij,ij->...i", table, PN_CREDIT), np.einsum("...ij->...i", table))
 
 
-def balanced_pn(table: Ints) -> Floats:
+def balanced_pn(table: Counts) -> Floats:
     """The mean of PN on negative and on positive reviews, where every constant answer gets .5.
 
     With the neutral class in the mean, always answering neutral would get 2/3.
@@ -66,19 +62,27 @@ def balanced_pn(table: Ints) -> Floats:
     return (by_class[..., 0] + by_class[..., 2]) / 2
 
 
-def macro_f1(table: Ints) -> Floats:
+def macro_f1(table: Counts) -> Floats:
     """The mean F1 of the classes that occur among the true ones."""
     sizes, answers = np.einsum("...ij->...i", table), np.einsum("...ij->...j", table)
-    f1 = 2 * np.einsum("...ii->...i", table) / np.maximum(sizes + answers, 1)
+    f1 = 2 * np.einsum("...ii->...i", table) / np.where(sizes > 0, sizes + answers, 1)
     return _share(f1.sum(-1), (sizes > 0).sum(-1))
 
 
-def _share(part: Floats | Ints, whole: Ints) -> Floats:
+CLASS_MEASURES = {"ri": ri, "pn": pn, "macro_f1": macro_f1, "balanced_pn": balanced_pn}
+MEASURE_NAMES = {
+    "ri": "accuracy",
+    "pn": "PN",
+    "macro_f1": "macro-F1",
+    "balanced_pn": "balanced PN",
+    "spearman": "Spearman",
+}
+"""The measures that systems can be ranked and tested on, by column."""
+
+
+def _share(part: Counts, whole: Counts) -> Floats:
     with np.errstate(invalid="ignore"):
         return part / whole
-
-
-_Z_95 = 1.959964
 
 
 def centred_ranks(values: Floats) -> Floats:
@@ -95,8 +99,28 @@ def spearman(first_ranks: Floats, second_ranks: Floats) -> Interval:
     rho = float((first_ranks * second_ranks).sum() / spread)
     if len(first_ranks) <= 3 or abs(rho) >= 1:
         return Interval(rho, math.nan, math.nan)
-    margin = _Z_95 * math.sqrt((1 + rho**2 / 2) / (len(first_ranks) - 3))
+    margin = Z_95 * math.sqrt((1 + rho**2 / 2) / (len(first_ranks) - 3))
     return Interval(rho, math.tanh(math.atanh(rho) - margin), math.tanh(math.atanh(rho) + margin))
+
+
+def spearman_influence(first_ranks: Floats, second_ranks: Floats) -> Floats:
+    """Return each item's influence on Spearman's rho, through its own ranks and the others'.
+
+    The root of the summed squares, over n, is rho's standard error.
+    """
+
+    def on_product(x: Floats, y: Floats) -> Floats:
+        influence = x * y
+        for own, other in ((x, y), (y, x)):
+            group = np.unique(own, return_inverse=True)[1]
+            sums = np.bincount(group, other)
+            influence = influence - (np.cumsum(sums) - sums / 2)[group]
+        return influence - influence.mean()
+
+    x, y = first_ranks, second_ranks
+    xx, yy, xy = np.mean(x * x), np.mean(y * y), np.mean(x * y)
+    spread = on_product(x, x) / xx + on_product(y, y) / yy
+    return (on_product(x, y) - xy / 2 * spread) / math.sqrt(xx * yy)
 
 
 _MOST_CANDIDATES = 512

@@ -1,13 +1,12 @@
 """Seeded 95% percentile intervals, and paired tests between two systems.
 
-
 Items that look alike are interchangeable, so drawing n items with replacement is one multinomial
 draw over their kinds. The cost then does not grow with n, and row order cannot matter.
 
-
-The null hypothesis is that swapping the systems' answers on any item changes nothing.
+The tests' null hypothesis is that swapping the systems' answers on any item changes nothing.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,71 +18,17 @@ from negbench.runtime.arrays import Floats, Ints
 Statistic = Callable[[Floats], Floats]
 """From the items' column means, shaped (..., columns), to a figure, shaped (...)."""
 
+ALPHA = 0.05
+Z_95 = 1.959964
+
+_STEPS = np.array([-1, -0.5, 0, 0.5, 1])
+_FEWEST_SWAPS_COUNTED = 10
+
 
 class Interval(NamedTuple):
     estimate: float
     low: float
     high: float
-
-
-def mean(means: Floats) -> Floats:
-    """The statistic of items with one column: accuracy, PN, average precision."""
-    return means[..., 0]
-
-
-def f1(means: Floats) -> Floats:
-    """The statistic of items with the columns true positives, false positives, false negatives."""
-    whole = means[..., 0] + means.sum(-1)
-    return 2 * means[..., 0] / np.where(whole > 0, whole, 1)
-
-
-def resample_counts(counts: Ints, seed: int, resamples: int) -> Ints:
-    """The counts of each kind of item in every resample, shaped (resamples, *counts.shape)."""
-    total = counts.sum()
-    draws = np.random.default_rng(seed).multinomial(total, counts.ravel() / total, resamples)
-    return draws.reshape(resamples, *counts.shape)
-
-
-def percentile_interval(estimate: float | Floats, draws: Floats) -> Interval:
-    """Resamples in which the figure is undefined are left out."""
-    ordered = np.sort(draws[~np.isnan(draws)])
-    if not len(ordered):
-        return Interval(float(estimate), np.nan, np.nan)
-    places = np.array([0.025, 0.975]) * (len(ordered) - 1)
-    low, high = np.interp(places, np.arange(len(ordered)), ordered)
-    return Interval(float(estimate), float(low), float(high))
-
-
-def item_kinds(*tables: ArrayLike) -> tuple[Floats, Ints]:
-    """The distinct rows of tables set side by side, and how often each occurs."""
-    items = np.column_stack(tables).astype(np.float64)
-    # Several times quicker than np.unique(axis=0), which sorts rows as records.
-    items = items[np.lexsort(items.T)]
-    first = np.ones(len(items), dtype=bool)
-    first[1:] = (items[1:] != items[:-1]).any(axis=1)
-    return items[first], np.diff(np.flatnonzero(first), append=len(items))
-
-
-def weighted_means(weights: Ints, kinds: Floats, total: int) -> Floats:
-    # einsum, unlike BLAS, adds in one order whatever the number of threads.
-    return np.einsum("...k,ck->...c", weights.astype(np.float64), kinds.T.copy()) / total
-
-
-def bootstrap(
-    items: ArrayLike, statistic: Statistic = mean, *, seed: int, resamples: int = 1000
-) -> Interval:
-    """`items` has one value, or one row of values, for each independent item."""
-    kinds, counts = item_kinds(items)
-    total = int(counts.sum())
-    if not total:
-        return Interval(np.nan, np.nan, np.nan)
-    draws = weighted_means(resample_counts(counts, seed, resamples), kinds, total)
-    return percentile_interval(statistic(weighted_means(counts, kinds, total)), statistic(draws))
-
-
-ALPHA = 0.05
-
-_STEPS = np.array([-1, -0.5, 0, 0.5, 1])
 
 
 class Difference(NamedTuple):
@@ -95,19 +40,102 @@ class Difference(NamedTuple):
     p: float
 
 
+UNDEFINED = Difference(math.nan, math.nan, math.nan, math.nan)
+
+
+class Kinds(NamedTuple):
+    """The distinct rows of a table of independent items, and how often each occurs."""
+
+    rows: Floats
+    counts: Ints
+
+    @classmethod
+    def of(cls, *tables: ArrayLike) -> "Kinds":
+        """From tables set side by side."""
+        items = np.column_stack(tables).astype(np.float64)
+        # Several times quicker than np.unique(axis=0), which sorts rows as records.
+        items = items[np.lexsort(items.T)]
+        first = np.ones(len(items), dtype=bool)
+        first[1:] = (items[1:] != items[:-1]).any(axis=1)
+        return cls(items[first], np.diff(np.flatnonzero(first), append=len(items)))
+
+    @classmethod
+    def of_codes(cls, codes: Ints, size: int, clusters: Ints | None = None) -> "Kinds":
+        """Items are texts, or clusters of texts, and count how many have each code below `size`."""
+        totals = np.bincount(codes, minlength=size)
+        used = np.flatnonzero(totals)
+        if clusters is None:
+            return cls(np.eye(size)[used], totals[used])
+        names, cluster = np.unique(clusters, return_inverse=True)
+        places = cluster * len(used) + np.searchsorted(used, codes)
+        kinds = cls.of(
+            np.bincount(places, minlength=len(names) * len(used)).reshape(len(names), -1)
+        )
+        return cls(kinds.rows @ np.eye(size)[used], kinds.counts)
+
+    def means(self, weights: Ints) -> Floats:
+        """Return the column means when each kind occurs `weights` times."""
+        # einsum, unlike BLAS, adds in one order whatever the number of threads.
+        sums = np.einsum("...k,ck->...c", weights.astype(np.float64), self.rows.T.copy())
+        return sums / self.counts.sum()
+
+    def resampled_means(self, seed: int, resamples: int) -> Floats:
+        """Return the column means of the items, and below them those of each resample."""
+        total = self.counts.sum()
+        draws = np.random.default_rng(seed).multinomial(total, self.counts / total, resamples)
+        return self.means(np.vstack([self.counts, draws]))
+
+
+def mean(means: Floats) -> Floats:
+    """The statistic of items with one column: accuracy, PN, average precision."""
+    return means[..., 0]
+
+
+def ratio(means: Floats) -> Floats:
+    """The statistic of items with the columns hits and tries."""
+    with np.errstate(invalid="ignore"):
+        return means[..., 0] / means[..., 1]
+
+
+def f1(means: Floats) -> Floats:
+    """The statistic of items with the columns true positives, false positives, false negatives."""
+    whole = means[..., 0] + means.sum(-1)
+    return 2 * means[..., 0] / np.where(whole > 0, whole, 1)
+
+
+def percentile_interval(values: Floats) -> Interval:
+    """From a figure followed by its resamples. Those in which it is undefined are left out."""
+    ordered = np.sort(values[1:][~np.isnan(values[1:])])
+    if not len(ordered):
+        return Interval(float(values[0]), np.nan, np.nan)
+    places = np.array([0.025, 0.975]) * (len(ordered) - 1)
+    low, high = np.interp(places, np.arange(len(ordered)), ordered)
+    return Interval(float(values[0]), float(low), float(high))
+
+
+def bootstrap(
+    items: ArrayLike, statistic: Statistic = mean, *, seed: int, resamples: int = 1000
+) -> Interval:
+    """Return a statistic with its interval. `items` has a value or a row for each item."""
+    kinds = Kinds.of(items)
+    if not len(kinds.counts):
+        return Interval(np.nan, np.nan, np.nan)
+    return percentile_interval(statistic(kinds.resampled_means(seed, resamples)))
+
+
 def compare_credit(
     first: ArrayLike, second: ArrayLike, *, seed: int, resamples: int = 1000
 ) -> Difference:
-    """For items worth 0, .5 or 1 (accuracy, PN), whose p-value can be had exactly.
+    """Test two systems on items worth 0, .5 or 1 (accuracy, PN), with an exact p-value.
 
     With no half points this is McNemar's exact test.
     """
     steps = np.subtract(first, second, dtype=np.float64)
     if not len(steps):
-        return Difference(np.nan, np.nan, np.nan, np.nan)
+        return UNDEFINED
     counts = np.bincount((2 * steps + 2).astype(np.intp), minlength=5)
-    draws = resample_counts(counts, seed, resamples) @ _STEPS / len(steps)
-    return Difference(*percentile_interval(steps.mean(), draws), _exact_p(counts))
+    means = Kinds(_STEPS[:, None], counts).resampled_means(seed, resamples)
+    return Difference(*percentile_interval(mean(means)), _exact_p(counts))
 
 
 def compare(
@@ -119,29 +147,43 @@ def compare(
     resamples: int = 1000,
     swaps: int = 10_000,
 ) -> Difference:
-    """For any statistic of the items' column means (MAP, F1), with `swaps` random swaps for p."""
-    kinds, counts = item_kinds(first, second)
-    total = int(counts.sum())
-    if not total:
-        return Difference(np.nan, np.nan, np.nan, np.nan)
+    """Test two systems on any statistic of the items' column means (MAP, F1), by random swaps."""
+    return compare_kinds(Kinds.of(first, second), statistic, seed, resamples, swaps)
+
+
+def compare_kinds(
+    kinds: Kinds, statistic: Statistic, seed: int, resamples: int, swaps: int
+) -> Difference:
+    """As `compare`, for items whose first half of columns is one system's."""
+    if not len(kinds.counts):
+        return UNDEFINED
 
     def difference(means: Floats) -> Floats:
         first_means, second_means = np.split(means, 2, axis=-1)
         return statistic(first_means) - statistic(second_means)
 
-    means = weighted_means(counts, kinds, total)
-    observed = difference(means)
-    draws = difference(weighted_means(resample_counts(counts, seed, resamples), kinds, total))
-    change = np.roll(kinds, kinds.shape[1] // 2, axis=1) - kinds
-    differs = change.any(axis=1)
-    swapped = np.random.default_rng(seed).binomial(counts[differs], 0.5, (swaps, differs.sum()))
-    null = difference(means + weighted_means(swapped, change[differs], total))
-    as_large = np.count_nonzero(np.abs(null) >= np.abs(observed) - 1e-12)
-    return Difference(*percentile_interval(observed, draws), (as_large + 1) / (swaps + 1))
+    means = kinds.resampled_means(seed, resamples)
+    interval = percentile_interval(difference(means))
+    if math.isnan(interval.estimate):
+        return UNDEFINED
+    change = np.roll(kinds.rows, kinds.rows.shape[1] // 2, axis=1) - kinds.rows
+    swapped = np.random.default_rng(seed).binomial(kinds.counts, 0.5, (swaps, len(change)))
+    null = difference(means[0] + Kinds(change, kinds.counts).means(swapped))
+    as_large = np.count_nonzero(np.abs(null) >= abs(interval.estimate) - 1e-12)
+    p = float(as_large + 1) / (swaps + 1)
+    if as_large < _FEWEST_SWAPS_COUNTED:
+        # The swaps cannot resolve so small a p, and a correction for many tests needs it.
+        p = min(p, normal_p(interval.estimate, math.sqrt(np.nanmean(null**2))))
+    return Difference(*interval, p)
+
+
+def normal_p(estimate: float, standard_error: float) -> float:
+    """Return the two-sided p-value of an estimate that is normal around zero under the null."""
+    return math.erfc(abs(estimate) / standard_error / math.sqrt(2)) if standard_error else 1.0
 
 
 def holm(p_values: ArrayLike, family: int = 0) -> Floats:
-    """Holm's step-down correction. `family` may count further tests, taken to have p = 1."""
+    """Apply Holm's step-down correction. `family` may count further tests, taken to have p = 1."""
     p = np.asarray(p_values, dtype=np.float64)
     order = np.argsort(p, kind="stable")
     adjusted = np.empty_like(p)

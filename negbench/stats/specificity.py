@@ -1,7 +1,6 @@
 """Hii's word-level evidence on specificity: information gain and decision trees."""
 
 import csv
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from negbench.lexicon.sources import HASHTAG_CONTEXTS, SOURCES
 from negbench.runtime.arrays import Floats, Ints
 from negbench.runtime.files import bundled_folder
 from negbench.stats.measures import score_classes
-from negbench.stats.prediction import (
+from negbench.stats.negated_scores import (
     FEWEST_WORDS,
     Words,
     cross_validate,
@@ -26,8 +25,7 @@ from negbench.stats.prediction import (
     human_rated,
     unrounded,
 )
-from negbench.stats.predictions import ModelName
-from negbench.stats.rows import Row, name_of
+from negbench.stats.records import PredictionError, Record
 
 
 class Gain(NamedTuple):
@@ -40,6 +38,42 @@ class Gain(NamedTuple):
     """The mean gain with M shuffled among words of one affirmative class."""
     p: float
     """The share of those shuffles that gain as much."""
+
+
+class InformationGain(Record):
+    lexicon: str
+    words: int
+    m: str
+    bits: float
+    uniform_bits: float
+    permuted_bits: float
+    p: float
+
+
+class TreeNode(Record):
+    entropy: float
+    counts: list[int]
+    feature: str = ""
+    threshold: float = 0.0
+    children: list["TreeNode"] = []
+
+
+class DecisionTree(Record):
+    features: str
+    words: int
+    summed_leaf_entropy: float
+    mean_leaf_entropy: float
+    fitted_accuracy: float
+    held_out_accuracy: float
+    root: TreeNode
+
+
+class WordEvidence(Record):
+    information: list[InformationGain]
+    trees: list[DecisionTree]
+    prediction: list[PredictionError]
+    left_out: list[str]
+    """A sentence on each analysis that the data did not allow."""
 
 
 def information_gain(
@@ -83,8 +117,8 @@ _FEATURES = ("affirmative", "frequency", "dispersion", "frequency × dispersion"
 _MOST_FOLDS = 50
 
 
-def decision_trees(words: Words, seed: int) -> list[Row]:
-    """Without and with specificity. Each is plain data, with its `root` as nested nodes."""
+def decision_trees(words: Words, seed: int) -> list[DecisionTree]:
+    """Grow the depth-3 trees of Hii's Figures 1 and 2: without and with specificity."""
     classes = score_classes(words.raw_negated)
     table = np.column_stack(
         [words.affirmative, words.frequency, words.dispersion, words.frequency * words.dispersion]
@@ -97,77 +131,57 @@ def decision_trees(words: Words, seed: int) -> list[Row]:
         tree = model.fit(columns, classes).tree_
         leaves = tree.children_left < 0
         trees.append(
-            {
-                "features": name,
-                "words": len(words),
-                "summed_leaf_entropy": float(tree.impurity[leaves].sum()),
-                "mean_leaf_entropy": float(
-                    np.average(tree.impurity[leaves], weights=tree.n_node_samples[leaves])
+            DecisionTree(
+                features=name,
+                words=len(words),
+                summed_leaf_entropy=tree.impurity[leaves].sum(),
+                mean_leaf_entropy=np.average(
+                    tree.impurity[leaves], weights=tree.n_node_samples[leaves]
                 ),
-                "fitted_accuracy": float(model.score(columns, classes)),
-                "held_out_accuracy": float(
-                    cross_val_score(model, columns, classes, cv=folds).mean()
-                ),
-                "root": _node(model, 0),
-            }
+                fitted_accuracy=model.score(columns, classes),
+                held_out_accuracy=cross_val_score(model, columns, classes, cv=folds).mean(),
+                root=_node(model, 0),
+            )
         )
     return trees
 
 
-def _node(model: DecisionTreeClassifier, index: int) -> Row:
+def _node(model: DecisionTreeClassifier, index: int) -> TreeNode:
     tree = model.tree_
     counts = np.zeros(3, dtype=int)
     counts[model.classes_ + 1] = np.rint(tree.value[index, 0] * tree.n_node_samples[index])
-    node: Row = {"entropy": abs(float(tree.impurity[index])), "counts": counts.tolist()}
-    if tree.children_left[index] >= 0:
-        node["feature"] = _FEATURES[tree.feature[index]]
-        node["threshold"] = float(tree.threshold[index])
-        node["children"] = [
-            _node(model, side[index]) for side in (tree.children_left, tree.children_right)
-        ]
-    return node
-
-
-@cache
-def table9() -> dict[str, dict[ModelName, float]]:
-    """PN by test set and model. The paper's Negtool stands under our name for it, `learned`."""
-    rows = _printed("table9.csv")
-    return {name: {name_of(row): float(row[name]) for row in rows} for name in ("easy", "hard")}
-
-
-def in_paper(name: ModelName) -> bool:
-    """Whether the model is one of the paper's 25."""
-    return name in table9()["easy"]
+    leaf = TreeNode(entropy=abs(tree.impurity[index]), counts=counts.tolist())
+    if tree.children_left[index] < 0:
+        return leaf
+    return leaf.with_values(
+        feature=_FEATURES[tree.feature[index]],
+        threshold=tree.threshold[index],
+        children=[_node(model, side[index]) for side in (tree.children_left, tree.children_right)],
+    )
 
 
 def toy_lexicon() -> dict[str, list[str]]:
     """Table 4, by column: word, affirmative, negated and specificity."""
-    rows = _printed("toy-lexicon.csv")
+    with (bundled_folder("corpora") / "hii/toy-lexicon.csv").open(encoding="utf-8") as stream:
+        rows = list(csv.DictReader(stream))
     return {column: [row[column] for row in rows] for column in rows[0]}
-
-
-def _printed(name: str) -> list[Row]:
-    with (bundled_folder("corpora") / "hii" / name).open(encoding="utf-8", newline="") as stream:
-        return list(csv.DictReader(stream))
 
 
 _GOLD, _HUMAN, _ALL = "gold standard", "SCL-NMA", "all NRC negated"
 
 
-def toy_gain(seed: int) -> Row:
+def toy_gain(seed: int) -> InformationGain:
     toy = toy_lexicon()
     gain = information_gain(toy["affirmative"], toy["negated"], toy["specificity"], seed)
-    return {
-        "lexicon": "toy (Table 4)",
-        "words": len(toy["word"]),
-        "m": "as printed",
-    } | gain._asdict()
+    return InformationGain(
+        lexicon="toy (Table 4)", words=len(toy["word"]), m="as printed", **gain._asdict()
+    )
 
 
 def word_evidence(
     gold: GoldStandard, counts: Counts, lexicon: Lexicon, data: Path, seed: int
-) -> Row:
-    """Rows for `information`, `trees` and `prediction`, and sentences on what was `left_out`."""
+) -> WordEvidence:
+    """Run each analysis on every gold standard that the data folder allows."""
     standards, left_out = {_GOLD: unrounded(gold, lexicon)}, []
     for name, file, read in (
         (_HUMAN, SOURCES["scl-nma"].files[0], human_rated),
@@ -183,17 +197,17 @@ def word_evidence(
             sets[name] = words
         else:
             left_out.append(f"The words of '{name}': only {len(words)} of them were counted.")
-    return {
-        "information": [row for words in sets.values() for row in _gains(words, seed)],
-        "trees": decision_trees(sets[_GOLD], seed) if _GOLD in sets else [],
-        "prediction": [
+    return WordEvidence(
+        information=[row for words in sets.values() for row in _gains(words, seed)],
+        trees=decision_trees(sets[_GOLD], seed) if _GOLD in sets else [],
+        prediction=[
             row for name in sets if name != _ALL for row in cross_validate(sets[name], seed)
         ],
-        "left_out": left_out,
-    }
+        left_out=left_out,
+    )
 
 
-def _gains(words: Words, seed: int) -> list[Row]:
+def _gains(words: Words, seed: int) -> list[InformationGain]:
     affirmative, negated = score_classes(words.affirmative), score_classes(words.raw_negated)
     frequency, dispersion = thirds(words.frequency), thirds(words.dispersion)
     measures = {
@@ -202,7 +216,11 @@ def _gains(words: Words, seed: int) -> list[Row]:
         "both": 3 * frequency + dispersion,
     }
     return [
-        {"lexicon": words.name, "words": len(words), "m": name}
-        | information_gain(affirmative, negated, levels, seed)._asdict()
+        InformationGain(
+            lexicon=words.name,
+            words=len(words),
+            m=name,
+            **information_gain(affirmative, negated, levels, seed)._asdict(),
+        )
         for name, levels in measures.items()
     ]

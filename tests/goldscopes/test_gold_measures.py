@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from negbench.components.base import Scopes
 from negbench.gold.alignment import Alignment
+from negbench.gold.measures import counts, measures
 from negbench.gold.sentences import GoldSentence, MarkedNegation
-from negbench.goldscopes.measures import counts, measures
 from negbench.parsing.brackets import detokenise
 from negbench.text.cues import Cues, find_cues
 

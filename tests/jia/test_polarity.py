@@ -3,15 +3,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from negbench.experiments.jia.session import Session
 
 from negbench.components import registry
 from negbench.components.aggregators import MIXED, NEGATIVE, POLARITIES, POSITIVE
 from negbench.components.registry import create
 from negbench.errors import NegbenchError
-from negbench.jia import classifiers
-from negbench.jia.features import FEATURES, candidate_scopes, features, whole_sentences
-from negbench.jia.sentences import Sentences, read_barnes, read_treebank
-from negbench.jia.session import Session
+from negbench.experiments.jia import classifiers
+from negbench.experiments.jia.features import FEATURES, candidate_scopes, features, whole_sentences
+from negbench.experiments.jia.sentences import Sentences, read_barnes, read_treebank
 from negbench.text.tokens import tokenise
 
 QUICK = 'extends = "jia-demo"\n[polarity]\nscopes = ["none"]\n'

@@ -8,11 +8,10 @@ import pytrec_eval
 
 from negbench.components.aggregators import POLARITIES
 from negbench.errors import NegbenchError
-from negbench.jia import collection, trec
-from negbench.jia.collection import Documents
-from negbench.jia.hu_liu import read_hu_liu
-from negbench.jia.opinions import Opinions
-from negbench.jia.queries import Queries
+from negbench.experiments.jia import collection, trec
+from negbench.experiments.jia.collection import Documents, read_hu_liu
+from negbench.experiments.jia.opinions import Opinions
+from negbench.experiments.jia.queries import Queries
 from negbench.text.tokens import tokenise
 
 PAGES = {

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from negbench.study.study import Study
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from negbench.errors import NegbenchError
@@ -8,7 +9,6 @@ from negbench.lexicon.lexicon import Lexicon
 from negbench.lexicon.regression import appendix_a
 from negbench.lexicon.sources import SourceFiles, builtin_lexicon, compile_entries
 from negbench.lexicon.storage import read_lexicon, shortened, write_lexicon
-from negbench.study.study import Study
 from negbench.text.tokens import tokenise
 from tests.support import lexicon_of
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from negbench.study.study import Study
 
 from negbench.errors import NegbenchError
 from negbench.lexicon.regression import appendix_a, fit_shift, regress
 from negbench.runtime.draws import mix, non_negative_normal
-from negbench.study.study import Study
 
 
 def test_equation_1_from_appendix_a():

@@ -7,13 +7,13 @@ from html.parser import HTMLParser
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
+from negbench.report.markdown import render_markdown
+from negbench.report.page import render_page
+from negbench.results.store import save_results
 
 from negbench.report.document import Bold, Document, Section, Table
 from negbench.report.latex import render_latex
-from negbench.report.markdown import render_markdown
-from negbench.report.page import render_page
 from negbench.report.write import write_report
-from negbench.results.store import save_results
 from negbench.stats.evaluation import evaluate
 from negbench.stats.predictions import ModelName
 from tests.stats.synthetic import CELLS, make_manifest, make_predictions

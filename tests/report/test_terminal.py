@@ -1,12 +1,12 @@
 from itertools import product
 
 import pytest
+from negbench.cli.tables import print_grid
+from negbench.stats.rows import figure
 
 from negbench.cli.console import console
-from negbench.cli.tables import print_grid
 from negbench.stats.evaluation import evaluate
 from negbench.stats.predictions import ModelName
-from negbench.stats.rows import figure
 from tests.stats.synthetic import CELLS, make_manifest, make_predictions, make_run
 
 

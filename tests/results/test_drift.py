@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from negbench.results.answers import Answers
 from negbench.results.drift import drifted_cells, drifted_inputs
 from negbench.results.store import Results
+
 from negbench.stats.evaluation import evaluate
 from tests.stats.synthetic import CELLS, make_manifest, make_predictions
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-
-from negbench.errors import NegbenchError
 from negbench.results.folder import replace_report
 from negbench.results.signature import signature
 from negbench.results.store import load_results, save_results
+
+from negbench.errors import NegbenchError
 from negbench.stats.evaluation import evaluate
 from negbench.stats.measures import score_classes
 from tests.stats.synthetic import CELLS, make_manifest, make_predictions, make_run

@@ -5,6 +5,9 @@ import os
 import signal
 
 import pytest
+from negbench.study import sampling
+from negbench.study.experiment import run_experiment
+from negbench.study.study import Study
 
 from negbench.api import load
 from negbench.errors import NegbenchError
@@ -15,9 +18,6 @@ from negbench.lexicon import counting
 from negbench.runtime import workers
 from negbench.runtime.workers import Workers
 from negbench.scoring import files
-from negbench.study import sampling
-from negbench.study.experiment import run_experiment
-from negbench.study.study import Study
 
 distributed = pytest.importorskip("distributed")
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from negbench.study.study import Study
 
 from negbench.components import registry
 from negbench.components.batch import Batch
 from negbench.io.reading import read_reviews
 from negbench.scoring.model import Model
-from negbench.study.study import Study
 from negbench.text.tokens import tokenise
 
 MODELS = [

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from negbench.stats.rows import figure, name_of
 from scipy import stats
 
 from negbench.stats.evaluation import evaluate
 from negbench.stats.measures import score_classes, star_classes
 from negbench.stats.predictions import BASELINE, ModelName, ModelScores, Predictions
-from negbench.stats.rows import figure, name_of
 from tests.stats.synthetic import CELLS, make_predictions
 
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
+from negbench.study.study import Study
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import RepeatedKFold
 
 from negbench.lexicon.regression import appendix_a
-from negbench.stats.prediction import SHIFT, Words, cross_validate, human_rated, unrounded
+from negbench.stats.negated_scores import SHIFT, Words, cross_validate, human_rated, unrounded
 from negbench.stats.specificity import decision_trees, information_gain, thirds, toy_gain
-from negbench.study.study import Study
 
 
 def made_up_words(dispersion_weight, size=80):

@@ -1,9 +1,9 @@
 import pytest
-
-from negbench.errors import NegbenchError
 from negbench.study.experiment import run_experiment
 from negbench.study.settings import builtin_configs, read_settings
 from negbench.study.study import Study
+
+from negbench.errors import NegbenchError
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+from negbench.study.experiment import run_experiment
+from negbench.study.study import Study
 
 import negbench
 from negbench.errors import NegbenchError
-from negbench.study.experiment import run_experiment
-from negbench.study.study import Study
 from tests.support import write_reviews
 
 QUICK = {"scopes": ["window"], "resolvers": ["invert"], "aggregators": ["flat"]}

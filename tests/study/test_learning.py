@@ -2,11 +2,11 @@ import random
 
 import numpy as np
 import pytest
+from negbench.study.study import Study
 
 import negbench
 from negbench.errors import NegbenchError
 from negbench.lexicon.storage import among_fitted, write_lexicon
-from negbench.study.study import Study
 from tests.support import write_reviews
 
 # Invented words owe nothing to the prior. Negation turns "blick" round, but not "frob".

@@ -2,14 +2,14 @@ import functools
 
 import numpy as np
 import pytest
+from negbench.study import sampling
+from negbench.study.config import SetSettings
 
 from negbench.components.batch import Resources
 from negbench.io.options import ReadOptions
 from negbench.lexicon.storage import shortened
 from negbench.runtime import cache as checkpoint
 from negbench.runtime.workers import Workers
-from negbench.study import sampling
-from negbench.study.config import SetSettings
 from negbench.text.tokens import tokenise
 from tests.support import lexicon_of, write_reviews
 

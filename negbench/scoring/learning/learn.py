@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,11 @@ from negbench.components.batch import Batch, Resources
 from negbench.components.weighted_sum import term_weights
 from negbench.errors import NegbenchError
 from negbench.io.options import ReadOptions
-from negbench.io.reading import read_chunks
-from negbench.io.tally import Tally
+from negbench.io.reviews import Reviews
 from negbench.lexicon.lexicon import Lexicon
 from negbench.lexicon.storage import shortened
-from negbench.runtime.arrays import Floats, Ints, Keys, owners
+from negbench.runtime.arrays import Floats, Ints, Keys, Mask, owners
 from negbench.runtime.columns import from_numpy, single, to_numpy
-from negbench.runtime.draws import lowest_ranks
 from negbench.runtime.progress import track
 from negbench.runtime.workers import Workers
 from negbench.scoring.learning.sentences import sentence_examples
@@ -35,6 +34,7 @@ from negbench.stats.measures import (
     star_classes,
 )
 from negbench.text.cues import reviews_with_cue
+from negbench.text.sampling import draw_sample
 from negbench.text.tokens import Tokens, tokenise
 
 MOST_REVIEWS = 400_000
@@ -44,28 +44,15 @@ _MOST_CATEGORIES = 50
 _NARROWEST_CUTOFF = 0.02
 
 
-def read_training_reviews(files: Sequence[Path], options: ReadOptions, held_out: Keys) -> pa.Table:
+def read_training_reviews(
+    files: Sequence[Path], options: ReadOptions, held_out: Keys, workers: Workers
+) -> pa.Table:
     """Distinct reviews that are not held out; from a larger corpus, a sample of MOST_REVIEWS."""
-    tables: list[pa.Table] = []
-    tally, negated = Tally(), np.zeros(2, dtype=int)
-    for chunk in read_chunks(files, options, rated=True):
-        reviews = chunk.load()
-        tokens = tokenise(reviews.text)
-        keys = tokens.review_keys
-        tested = np.isin(keys, held_out)
-        negated += np.bincount(tested[reviews_with_cue(tokens)], minlength=2)
-        columns = [
-            from_numpy(keys),
-            from_numpy(reviews.stars),
-            reviews.text.cast(pa.large_string()),
-            reviews.category,
-        ]
-        table = pa.table(columns, ["rank", "stars", "text", "category"])
-        tables.append(table.filter(from_numpy(~tested)))
-        tally += reviews.tally
-        if sum(map(len, tables)) > 2 * MOST_REVIEWS:
-            tables = [lowest_ranks(tables, MOST_REVIEWS)]
-    tally.report()
+    sample = draw_sample(
+        files, options, partial(_trainable, held_out), [MOST_REVIEWS, 1, 1], None, workers
+    )
+    sample.tally.report()
+    negated, tables = np.array(sample.qualified[1:]), sample.pools[:1]
     if negated[1] > negated[0]:
         raise NegbenchError(
             f"The test sets take {negated[1]:,} of the {negated.sum():,} reviews with a cue, which "
@@ -80,7 +67,13 @@ def read_training_reviews(files: Sequence[Path], options: ReadOptions, held_out:
             f"There are {positive} positive and {negative} negative reviews to learn from, and it "
             f"takes {_FEWEST_OF_EACH_POLARITY} of each. Add reviews; a few thousand work well."
         )
-    return lowest_ranks(tables, MOST_REVIEWS)
+    return sample.pools[0]
+
+
+def _trainable(held_out: Keys, reviews: Reviews, tokens: Tokens) -> list[Mask]:
+    """The second and third pools only count the reviews with a cue that are kept and held out."""
+    tested, negated = np.isin(tokens.review_keys, held_out), reviews_with_cue(tokens)
+    return [~tested, negated & ~tested, negated & tested]
 
 
 def learn_lexicon(reviews: pa.Table, prior: Lexicon, workers: Workers) -> Lexicon:

@@ -1,0 +1,23 @@
+"""The experiments. Each is a function from a Workspace to a Result."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from negbench.runs.result import Result
+    from negbench.runs.workspace import Workspace
+
+# Imported on first use: each has heavy libraries of its own.
+_FUNCTIONS = {
+    "grid": "grid.run_grid",
+    "evaluate": "grid.run_evaluation",
+    "polarity": "jia.polarity.run_polarity",
+    "retrieval": "jia.retrieval.run_retrieval",
+    "scopes": "gold_scopes.run_gold_scopes",
+}
+
+
+def run_experiment(name: str, workspace: "Workspace") -> "Result":
+    """Run the experiment that a manifest names."""
+    module, _, function = _FUNCTIONS[name].rpartition(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)(workspace)

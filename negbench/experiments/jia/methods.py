@@ -1,0 +1,78 @@
+"""The scopes under comparison, which sentiment terms each one flips, and the paper's figures."""
+
+import csv
+
+import numpy as np
+
+from negbench.components.base import Scope
+from negbench.components.batch import Batch, Resources
+from negbench.components.registry import create
+from negbench.components.scopes.jia.candidate import jia_cues
+from negbench.errors import NegbenchError
+from negbench.experiments.lexicons import compiled_lexicon
+from negbench.experiments.stages import study_parser
+from negbench.runs.workspace import Workspace, stage
+from negbench.runtime.arrays import Mask
+from negbench.runtime.files import bundled_folder
+from negbench.scoring.model import negated_rows
+
+SCT = "jia"
+CONSTANT = "constant"
+SCORER = "scorer"
+"""The method that answers --query."""
+PILOT_SCOPES = {"sc4:3": 3, "sc4": 4, "sc5": 5}
+
+_PAPER_NAMES = {
+    SCT: "SCT",
+    "sc4": "SC4",
+    "sc5": "SC5",
+    "sc1st": "SC1st",
+    "sccs": "SCCS",
+    "scbl": "SCBL",
+    "scnegex": "SCNegEx",
+}
+
+
+def paper_name(scope: str) -> str:
+    return _PAPER_NAMES.get(scope, scope)
+
+
+def compared_scopes(workspace: Workspace, section: str) -> dict[str, Scope]:
+    """Return SCT, which the others are compared with, and then the scopes of a config's section."""
+    try:
+        scopes = {n: create("scope", n) for n in (SCT, *getattr(workspace.config, section).scopes)}
+    except NegbenchError as error:
+        raise workspace.error((section, "scopes"), str(error)) from None
+    workspace.read_components(scopes.values())
+    return scopes
+
+
+@stage
+def jia_resources(workspace: Workspace) -> Resources:
+    return Resources(compiled_lexicon(workspace), workspace.config.seed, study_parser(workspace))
+
+
+def flipped_terms(batch: Batch, scope: Scope) -> Mask:
+    """The terms that lie under an odd number of the scope's cues.
+
+    A scope with no cues of its own takes the paper's in place of Hii's, so that only scopes differ.
+    """
+    tokens, terms = batch.tokens, batch.terms()
+    if type(scope).cues is not Scope.cues or type(scope).detect is not Scope.detect:
+        batch.parse_for([scope])
+        rows = scope.detect(batch)
+    else:
+        if "parser" in scope.needs:
+            batch.parse(tokens.sentences_with(jia_cues(batch).start))
+        rows = scope.spans(batch, jia_cues(batch))
+    flipped = np.zeros(len(terms.token), dtype=bool)
+    flipped[negated_rows(terms.token, rows, len(tokens))] = True
+    return flipped
+
+
+def printed(table: int, measure: str) -> dict[tuple[str, str], float]:
+    """Return a printed table by scope, and then by classifier (Table 1) or ranking (Table 2)."""
+    with (bundled_folder("corpora") / "jia" / f"table{table}.csv").open(encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    column = header.index(measure)
+    return {(row[0], row[1]): float(row[column]) for row in rows if row[column]}

@@ -1,0 +1,100 @@
+"""A user's own question: the most negative and most positive reviews about something.
+
+There are no rated reviews to train on, so sentences are classified by the shipped scorer.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from negbench.components.aggregators import POLARITIES
+from negbench.components.scopes.jia.candidate import among
+from negbench.errors import NegbenchError
+from negbench.experiments.jia.collection import open_collection
+from negbench.experiments.jia.opinions import Opinions, find_opinions
+from negbench.experiments.jia.queries import Documents, Queries
+from negbench.io.reading import Chunk, read_chunks
+from negbench.io.reviews import Reviews
+from negbench.io.writing import joined_columns
+from negbench.runs.workspace import Workspace
+from negbench.runtime.arrays import Floats
+from negbench.runtime.columns import from_numpy, from_strings, to_numpy
+from negbench.scoring.scorer import default_scorer
+from negbench.stats.measures import score_classes
+from negbench.text.tokens import Tokens, tokenise
+
+_CONTRASTS = "but although though while whereas however"
+_NEW_SUBJECTS = "the my its their"
+
+
+def scorer_opinions(shard: Documents, queries: Queries, window: int) -> Iterator[Opinions]:
+    tokens = _split_at_contrasts(tokenise(shard.texts))
+    return find_opinions(shard.ids, tokens, queries, window, _classify)
+
+
+def _split_at_contrasts(tokens: Tokens) -> Tokens:
+    """In "great screen but the battery is poor", each half speaks of something else."""
+    contrast = among(tokens.keys[:-1], _CONTRASTS) & among(tokens.keys[1:], _NEW_SUBJECTS)
+    offsets = np.union1d(tokens.sentence_offsets, np.flatnonzero(contrast)).astype(np.int32)
+    reviews = np.searchsorted(offsets, tokens.review_offsets).astype(np.int32)
+    return replace(tokens, sentence_offsets=offsets, review_sentences=reviews)
+
+
+def _classify(texts: Sequence[str]) -> Floats:
+    """Return each sentence's score, or 0 for one that the scorer calls neutral."""
+    scorer = default_scorer()
+    scores = scorer.scores(texts)
+    return np.where(score_classes(scores, scorer.cutoffs) != 0, scores, 0.0)[:, None]
+
+
+def find_mentions(workspace: Workspace, query: str, given: Reviews | None = None) -> pa.Table:
+    """Return the reviews that speak of a query, with their polarity, scores and own columns.
+
+    Negative ones come first, worst first; then mixed and neutral; then positive, best last.
+    Without reviews of the user's, the config's documents are searched.
+    """
+    queries, settings = Queries([query]), workspace.config.retrieval
+    if not queries.words[0]:
+        raise NegbenchError(f"The query '{query}' holds no word. Try --query battery.")
+
+    def in_documents(shard: Documents) -> pa.Table:
+        found = next(scorer_opinions(shard, queries, settings.window))
+        excerpts = [" … ".join(" ".join(text.split()) for text in own) for own in found.sentences]
+        polarities = from_numpy(found.polarity(settings.proportion)[:, 0])
+        columns = {
+            "review": from_strings(found.ids),
+            "polarity": from_strings(POLARITIES).take(polarities),
+        }
+        columns |= {
+            side: from_numpy(getattr(found, side)[:, 0].round(4))
+            for side in ("positive", "negative")
+        }
+        return pa.table(columns | {"sentences": from_strings(excerpts)})
+
+    def in_reviews(part: Chunk | Reviews) -> tuple[pa.Table, Reviews]:
+        reviews = part if isinstance(part, Reviews) else part.load()
+        ids = {f"{reviews.source}, review {row}": i for i, row in enumerate(reviews.row.tolist())}
+        table = in_documents(Documents(list(ids), reviews.text))
+        return table, reviews.take(
+            np.array([ids[name] for name in table["review"].to_pylist()], int)
+        )
+
+    if given is None and not workspace.reviews:
+        shards = open_collection(workspace).shards()
+        table = pa.concat_tables(workspace.workers.map(in_documents, shards))
+    else:
+        parts: Iterable[Chunk | Reviews] = (
+            [given]
+            if given is not None
+            else read_chunks(
+                workspace.review_files(), workspace.reading, rated=False, keep_rows=True
+            )
+        )
+        tables, rows = zip(*workspace.workers.map(in_reviews, parts), strict=True)
+        table = joined_columns(Reviews.concat(rows).columns, pa.concat_tables(tables))
+    polarity = np.array(table["polarity"].to_pylist())
+    strength = to_numpy(table["positive"]) * (polarity == "positive")
+    strength -= to_numpy(table["negative"]) * (polarity == "negative")
+    return table.take(from_numpy(np.argsort(strength, kind="stable")))

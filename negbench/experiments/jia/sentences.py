@@ -1,0 +1,118 @@
+"""Labelled sentences: a sentiment treebank, Barnes's hard sentences, or a user's table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from negbench.components.scopes.jia.candidate import JIA_CUES
+from negbench.errors import NegbenchError
+from negbench.experiments.jia.lines import numbered_lines
+from negbench.io.options import ReadOptions
+from negbench.io.reading import read_reviews
+from negbench.parsing.brackets import detokenise, read_brackets
+from negbench.runtime.arrays import Ints, offsets_of, owners, ranges
+from negbench.runtime.cache import cache_key, cached_table, table_metadata, with_metadata
+from negbench.runtime.columns import from_numpy, to_numpy
+from negbench.runtime.files import file_digest
+from negbench.stats.measures import star_classes
+from negbench.text.cues import HII_CUES, find_cues
+from negbench.text.tokens import Tokens, tokenise
+
+_CLASS_OF_GRADE = {"0": -1, "1": -1, "2": 0, "3": 1, "4": 1}
+
+
+class Phrases(NamedTuple):
+    """Spans of tokens in pre-order, each with its class."""
+
+    start: Ints
+    end: Ints
+    label: Ints
+
+
+@dataclass(frozen=True)
+class LabelledSentences:
+    """Each labelled text is one review of `tokens`. Its class is -1, 0 or 1."""
+
+    tokens: Tokens
+    labels: Ints
+    phrases: Phrases | None = None
+    note: str = ""
+
+    def label_of_smallest_phrase(self, start: Ints, end: Ints) -> Ints:
+        assert self.phrases is not None
+        sentence_start = self.tokens.review_offsets[self.tokens.review_of[start]]
+        first = np.searchsorted(self.phrases.start, sentence_start)
+        last = np.searchsorted(self.phrases.start, start, side="right")
+        rows, span = ranges(first, last), owners(offsets_of(last - first))
+        covers = self.phrases.end[rows] >= end[span]
+        np.maximum.at(first, span[covers], rows[covers])
+        return self.phrases.label[first]
+
+
+def _with_cue(tokens: Tokens, cues: tuple[str, ...]) -> Ints:
+    return np.unique(tokens.review_of[find_cues(tokens, cues).start])
+
+
+def read_treebank(path: Path) -> LabelledSentences:
+    """The sentences that hold one of the paper's negation terms."""
+    key = cache_key(file_digest(path))
+    table = cached_table("treebanks", key, lambda: _negated_trees(path))
+    tokens = tokenise(table_metadata(table), split_sentences=False)
+    phrases = Phrases(*map(to_numpy, table.columns))
+    roots = np.searchsorted(phrases.start, tokens.review_offsets[:-1])
+    return LabelledSentences(tokens, phrases.label[roots], phrases)
+
+
+def _negated_trees(path: Path) -> pa.Table:
+    bank = read_brackets(path)
+    trees = bank.trees
+    if odd := sorted(set(trees.labels.names) - set(_CLASS_OF_GRADE)):
+        raise NegbenchError(
+            f"{path} has a phrase labelled '{odd[0]}'. A sentiment treebank's labels are 0 to 4."
+        )
+    sentences = [detokenise(words, join_marks=False) for words in bank.sentences()]
+    texts = ["".join(words) for words in sentences]
+    tokens = tokenise(texts, split_sentences=False)
+    negated = np.zeros(len(texts), dtype=bool)
+    negated[_with_cue(tokens, JIA_CUES)] = True
+    word_bytes = offsets_of(np.array([len(w.encode()) for words in sentences for w in words], int))
+    first_token = np.searchsorted(tokens.starts[negated[tokens.review_of]], word_bytes)
+    start, end = first_token[trees.start], first_token[trees.end]
+    classes = np.array([_CLASS_OF_GRADE[name] for name in trees.labels.names], dtype=np.int8)
+    columns = [column[start < end] for column in (start, end, classes[trees.labels.codes])]
+    table = pa.table(list(map(from_numpy, columns)), names=list(Phrases._fields))
+    return with_metadata(table, [texts[number] for number in np.flatnonzero(negated)])
+
+
+def read_barnes(path: Path) -> LabelledSentences:
+    """The sentences that Barnes, Øvrelid and Velldal tag as negated."""
+    texts, labels, from_sst = [], [], 0
+    for place, line in numbered_lines(path):
+        cells = line.split("\t")
+        if len(cells) != 6 or cells[3] not in _CLASS_OF_GRADE:
+            raise NegbenchError(
+                f"{place}: Barnes's layout is six cells between tabs, the fourth from 0 to 4."
+            )
+        if "negated" in cells[5].split("::"):
+            texts.append("".join(detokenise(cells[4].split(), join_marks=False)))
+            labels.append(_CLASS_OF_GRADE[cells[3]])
+            from_sst += cells[1] == "sst"
+    note = f"{from_sst} of these {len(texts)} sentences are also in SST's test split."
+    return LabelledSentences(
+        tokenise(texts, split_sentences=False), np.array(labels, np.int8), note=note
+    )
+
+
+def read_table(files: Sequence[Path], options: ReadOptions) -> LabelledSentences:
+    """The rows that hold a negation term of either paper."""
+    reviews = read_reviews(files, options, rated=True)
+    negated = reviews.take(_with_cue(tokenise(reviews.text), JIA_CUES + HII_CUES))
+    plain = len(reviews) - len(negated)
+    note = f"Left out for holding no negation term: {plain:,} of {len(reviews):,} rows."
+    return LabelledSentences(
+        tokenise(negated.text), star_classes(negated.stars), note=note * bool(plain)
+    )

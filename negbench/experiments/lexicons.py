@@ -1,0 +1,59 @@
+"""The lexicon that a config's sources compile to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from negbench.errors import NegbenchError, unknown_name
+from negbench.lexicon.lexicon import Lexicon
+from negbench.lexicon.sources import SOURCES, SourceFiles, compile_entries, stored_among
+from negbench.lexicon.storage import SHIPPED_LEXICON
+from negbench.runs.workspace import Workspace, stage
+from negbench.runtime.cache import cached_table
+
+SHIPPED_SOURCE = "reviews"
+SOURCE_NAMES = (*SOURCES, SHIPPED_SOURCE)
+
+
+def located(sources: Sequence[str | Path]) -> list[str]:
+    """Return a flag's sources as a config takes them: its files are in the working folder."""
+    for source in map(str, sources):
+        if source not in SOURCE_NAMES and not Path(source).is_file():
+            raise NegbenchError(_no_such_lexicon(source, Path(source)))
+    return [str(s if s in SOURCE_NAMES else Path(s).resolve()) for s in sources]
+
+
+def with_lexicon(workspace: Workspace, sources: Sequence[str], **settings: bool) -> Workspace:
+    return workspace.with_flags(lexicon={"sources": list(sources), "learn": False, **settings})
+
+
+@stage
+def compiled_lexicon(workspace: Workspace) -> Lexicon:
+    """The sources as they are. It defines the hard sets, and is a learned lexicon's prior."""
+    settings = workspace.config.lexicon
+    sources = [_source(workspace, name) for name in settings.sources]
+    files = workspace.read(file for source in sources for file in source.files)
+    if stored := stored_among(sources, drop_neutral=settings.drop_neutral):
+        return stored
+    table = cached_table(
+        "lexicons",
+        workspace.key(files, settings.sources, settings.drop_neutral),
+        lambda: compile_entries(
+            sources, drop_neutral=settings.drop_neutral, jobs=workspace.workers.jobs
+        ),
+    )
+    return Lexicon(table, phrases=settings.phrases)
+
+
+def _source(workspace: Workspace, name: str) -> SourceFiles:
+    if name in SOURCES:
+        return SourceFiles.named(name, workspace.root)
+    path = SHIPPED_LEXICON if name == SHIPPED_SOURCE else workspace.path(name)
+    if not path.is_file():
+        raise workspace.error(("lexicon", "sources", name), _no_such_lexicon(name, path))
+    return SourceFiles(name, [path])
+
+
+def _no_such_lexicon(name: str, path: Path) -> str:
+    if path.suffix:
+        return f"There is no lexicon file {path}."
+    return f"{unknown_name('lexicon', name, SOURCE_NAMES)} Or give a file."

@@ -1,0 +1,171 @@
+"""What models need: the lexicon, counts, weights and parser. Each is built once, and cached."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from negbench.components.batch import Resources
+from negbench.errors import NegbenchError
+from negbench.experiments.lexicons import compiled_lexicon
+from negbench.experiments.test_sets import calibration_set, corpus_files, corpus_reading, study_sets
+from negbench.io.catalogue import require
+from negbench.io.options import ReadOptions
+from negbench.lexicon import equations
+from negbench.lexicon.antonyms import antonym_scores
+from negbench.lexicon.counting import count_terms
+from negbench.lexicon.counts import Counts
+from negbench.lexicon.equations import Bins, Equations
+from negbench.lexicon.lexicon import PUBLISHED_SHIFT, Lexicon
+from negbench.lexicon.regression import Fit, GoldStandard, appendix_a, fit_equations, rebuild
+from negbench.lexicon.sources import HASHTAG_CONTEXTS
+from negbench.lexicon.storage import from_stored, stored_table
+from negbench.parsing.parses import Parser
+from negbench.runs.workspace import Workspace, stage
+from negbench.runtime.cache import cache_key, cached_json, cached_table
+from negbench.runtime.columns import from_strings
+from negbench.scoring.model import Model
+
+
+def resources_for(workspace: Workspace, models: Iterable[Model]) -> Resources:
+    components = [component for model in models for component in model.components]
+    needs = {need for component in components for need in component.needs}
+    workspace.read_components(components)
+    lexicon = study_lexicon(workspace)
+    return Resources(
+        lexicon,
+        workspace.config.seed,
+        study_parser(workspace) if "parser" in needs else None,
+        study_equations(workspace) if "equations" in needs else None,
+        antonym_scores(lexicon) if "antonyms" in needs else None,
+    )
+
+
+@stage
+def study_parser(workspace: Workspace) -> Parser:
+    from negbench.parsing.parser import open_parser
+
+    settings = workspace.config.parser
+    model = settings.model
+    if model and workspace.path(model).is_dir():
+        model = str(workspace.path(model))
+    return open_parser(settings.backend, model, settings.gpu, workspace.workers)
+
+
+def parser_version(resources: Resources) -> dict[str, str]:
+    """Return the parser's entry for a manifest's versions, if there is a parser."""
+    identity = resources.parser.identity() if resources.parser else {}
+    words = " ".join(f"{key}={value}" for key, value in identity.items())
+    return {"parser": words} if words else {}
+
+
+@stage
+def study_lexicon(workspace: Workspace) -> Lexicon:
+    if not workspace.config.lexicon.learn:
+        return compiled_lexicon(workspace)
+    return _learned(workspace, corpus_files(workspace), corpus_reading(workspace), workspace)
+
+
+def lexicon_from_reviews(workspace: Workspace) -> Lexicon:
+    """Learn from the user's reviews. They are for training, so the test sets are the config's."""
+    has_sets = workspace.config.reviews or workspace.config.test_sets_from
+    tested = workspace.of_config(str(workspace.file.resolve())) if has_sets else None
+    return _learned(workspace, workspace.review_files(), workspace.reading, tested)
+
+
+def _learned(
+    workspace: Workspace, files: Sequence[Path], reading: ReadOptions, tested: Workspace | None
+) -> Lexicon:
+    """Learn from these reviews, less any that a study tests or fits its cut-offs on."""
+    from negbench.scoring.learning.learn import learn_lexicon, read_training_reviews
+
+    sets = [*study_sets(tested).values(), calibration_set(tested)] if tested else []
+    held_out = np.unique(np.concatenate([np.empty(0, np.uint64), *(s.keys for s in sets if s)]))
+    prior = compiled_lexicon(workspace)
+
+    def build() -> pa.Table:
+        reviews = read_training_reviews(files, reading, held_out, workspace.workers)
+        return stored_table(learn_lexicon(reviews, prior, workspace.workers))
+
+    key = workspace.key(files, reading, held_out.tolist(), prior.digest)
+    return from_stored(cached_table("learned", key, build))
+
+
+def count(workspace: Workspace, files: Sequence[Path], reading: ReadOptions) -> Counts:
+    """Count every entry of the lexicon, then any word of Appendix A that it lacks."""
+    lexicon, parts = study_lexicon(workspace), workspace.config.counts.parts
+    key = workspace.key(files, reading, parts, lexicon.digest)
+
+    def build() -> pa.Table:
+        words = appendix_a().words
+        extra = [word for word, row in zip(words, lexicon.entries(words), strict=True) if row < 0]
+        terms = pa.concat_arrays([lexicon.terms, from_strings(extra)])
+        return count_terms(terms, files, reading, parts, workspace.workers, key)
+
+    return Counts(cached_table("counts", key, build))
+
+
+@stage
+def study_counts(workspace: Workspace) -> Counts:
+    if stored := workspace.config.counts.stored:
+        return Counts.read(workspace.one_file(stored))
+    return count(workspace, corpus_files(workspace), corpus_reading(workspace))
+
+
+def bins(workspace: Workspace, counts: Counts) -> Bins:
+    lexicon, config = study_lexicon(workspace), workspace.config
+    frequency, dispersion = counts.specificity_of(lexicon.terms)
+    return Bins.of(lexicon.scores, frequency, dispersion, config.counts.most_per_bin, config.seed)
+
+
+def gold_standard(workspace: Workspace, counts: Counts) -> GoldStandard:
+    if workspace.config.fit.gold == "appendix":
+        return appendix_a()
+    contexts = _data_file(workspace, f"lexicons/{HASHTAG_CONTEXTS.format('unigrams')}")
+    return rebuild(contexts, study_lexicon(workspace), counts, study_parser(workspace))
+
+
+def fit(gold: GoldStandard, counts: Counts) -> Fit:
+    """Cached, because importing statsmodels takes longer than the rest of a warm grid."""
+    key = cache_key(gold.words, gold.affirmative.tolist(), gold.negated.tolist(), counts.digest)
+    return Fit.from_json(cached_json("fits", key, lambda: fit_equations(gold, counts).to_json()))
+
+
+@stage
+def study_fit(workspace: Workspace) -> Fit:
+    if stored := workspace.config.fit.stored:
+        return Fit.read(workspace.one_file(stored))
+    counts = study_counts(workspace)
+    return fit(gold_standard(workspace, counts), counts)
+
+
+@stage
+def study_equations(workspace: Workspace) -> Equations:
+    settings, counts = workspace.config.fit, study_counts(workspace)
+    frequency, dispersion = counts.specificity_of(study_lexicon(workspace).terms)
+    if settings.weights == "fitted":
+        fitted = study_fit(workspace)
+        shift, lookup = tuple(fitted.shift.weights), tuple(fitted.specificity.weights)
+    else:
+        shift, lookup = PUBLISHED_SHIFT, equations.PUBLISHED_SPECIFICITY
+        frequency = frequency * equations.PUBLISHED_REVIEWS / counts.facts["reviews"]
+    if settings.backoff == "fitted":
+        backoff, drawn = tuple(study_fit(workspace).specificity.weights), bins(workspace, counts)
+    else:
+        published = _data_file(workspace, "hii/valenceToMeaningSpec.json")
+        backoff, drawn = equations.PUBLISHED_SPECIFICITY, Bins.published(published)
+    return Equations(shift, lookup, frequency, dispersion, backoff, drawn)
+
+
+def _data_file(workspace: Workspace, name: str) -> Path:
+    return workspace.read([require(workspace.root, name)])[0]
+
+
+def output_path(workspace: Workspace, out: Path, usual_name: str) -> Path:
+    """Return where to write a stage's product. In a folder it takes its usual name."""
+    target = out / usual_name if out.is_dir() or not (out.suffix or out.exists()) else out
+    inputs = (path for path in (workspace.file, *workspace.digests) if path.is_file())
+    if target.is_file() and any(map(target.samefile, inputs)):
+        raise NegbenchError(f"{target} is an input of this command. Choose another output.")
+    return target

@@ -1,1 +1,0 @@
-"""Corpora of gold negation scopes: reading them, measuring detectors on them, and training."""

@@ -1,0 +1,1 @@
+"""What every experiment shares: a config, a workspace, a manifest and a result."""

@@ -1,0 +1,97 @@
+"""How a rerun differs from stored results."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from negbench.runs.config import Config
+from negbench.runs.manifest import Manifest
+from negbench.runs.result import Result
+from negbench.stats.predictions import Predictions, SystemName
+from negbench.stats.records import STORED_RECORDS, Record, Score, figure
+
+TOLERANCE = 0.002
+FEW_TEXTS = 2
+RULE = (
+    f"in each row, {FEW_TEXTS} texts or {TOLERANCE:.1%} may change class, and a figure may "
+    f"move by {TOLERANCE} more than those texts explain"
+)
+"""Another CPU rounds the parser's arithmetic differently, which changes the odd parse."""
+
+
+class Drift(NamedTuple):
+    """A line for each difference."""
+
+    inputs: list[str]
+    """Files and settings."""
+    rows: list[str]
+    versions: list[str]
+    """These are worth knowing, but are not drift."""
+    compared: int
+
+
+def find_drift(stored: Result, fresh: Result) -> Drift:
+    was, now = stored.manifest, fresh.manifest
+    inputs = [*_changes("input", was.inputs, now.inputs), *changed_settings(was, now.config)]
+    changed, lines, compared = {}, [], 0
+    for name in stored.predictions.keys() & fresh.predictions.keys():
+        changed[name] = _changed_answers(stored.predictions[name], fresh.predictions[name])
+        if not changed[name]:
+            lines.append(f"{name}: the reviews or their stars are not the stored ones")
+    for kind in (kind for kind in STORED_RECORDS if kind.CHECKED):
+        old, new = ({row.key: row for row in result.rows(kind)} for result in (stored, fresh))
+        compared += len(old)
+        for key in old | new:
+            if key not in old or key not in new:
+                lines.append(f"{key}: only in the {'stored results' if key in old else 'rerun'}")
+            elif moves := _moves(old[key], new[key], changed):
+                lines.append(f"{key}: {', '.join(moves)}")
+    return Drift(inputs, lines, list(_changes("version", was.versions, now.versions)), compared)
+
+
+def changed_settings(stored: Manifest, config: Mapping[str, Any]) -> list[str]:
+    """Name the settings that differ. A key that is newer than the manifest had its default."""
+    complete = Config.model_validate(stored.config).as_read_by(stored.experiment)
+    return list(_changes("setting", complete, config))
+
+
+def _changed_answers(old: Predictions, new: Predictions) -> dict[SystemName, int]:
+    """Count each system's texts that changed class. Return nothing if the sets are not the same."""
+    if not (np.array_equal(old.review_keys, new.review_keys) and (old.stars == new.stars).all()):
+        return {}
+    classes = {answers.name: answers.classes for answers in old.systems}
+    return {a.name: int((classes.get(a.name, a.classes) != a.classes).sum()) for a in new.systems}
+
+
+def _moves(old: Record, new: Record, changed: dict[str, dict[SystemName, int]]) -> list[str]:
+    size = getattr(new, "n", math.inf)
+    moves = [] if getattr(old, "n", size) == size else [f"n {vars(old)['n']} -> {size}"]
+    # Where no answers are stored to count the changes, the few are taken for granted.
+    excused, smallest_class, too_many = FEW_TEXTS, size, []
+    if isinstance(new, Score):
+        count = changed.get(new.test_set, {}).get(new.name, 0)
+        whole = type(new) is Score
+        excused = count if count <= max(FEW_TEXTS, TOLERANCE * size) or not whole else 0
+        smallest_class = min(filter(None, new.class_sizes.values()))
+        too_many = [f"{count:,} reviews changed class"] * (count > excused)
+    for column in new.CHECKED:
+        # A rank can move without any class changing.
+        texts = max(excused, FEW_TEXTS) if column in ("spearman", "pair_direction") else excused
+        among = size if column in ("ri", "pn", "spearman") else smallest_class
+        was, now = getattr(old, column), getattr(new, column)
+        if abs(was - now) > TOLERANCE + texts / among or math.isnan(was) != math.isnan(now):
+            moves.append(f"{column} {figure(was, 4)} -> {figure(now, 4)}")
+    return moves + too_many
+
+
+def _changes(
+    kind: str, old: Mapping[str, Any], new: Mapping[str, Any], path: str = ""
+) -> Iterator[str]:
+    for key in {**old, **new}:
+        was, now = old.get(key, "absent"), new.get(key, "absent")
+        if isinstance(was, dict) and isinstance(now, dict):
+            yield from _changes(kind, was, now, f"{path}{key}.")
+        elif was != now:
+            yield f"{kind} {path}{key}: {was} -> {now}"

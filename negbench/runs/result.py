@@ -1,0 +1,188 @@
+"""What an experiment returns: a manifest and files, the same whether fresh or read from disk."""
+
+import csv
+import io
+import json
+import logging
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+from pydantic import ValidationError
+
+from negbench.errors import NegbenchError
+from negbench.io.serialising import delimited_lines
+from negbench.runs.folder import (
+    content_digest,
+    is_unchanged,
+    release_report,
+    replace_files,
+    set_aside,
+)
+from negbench.runs.manifest import REMEDY, Manifest, manifest_name, read_manifest
+from negbench.runtime.columns import from_strings
+from negbench.stats.predictions import PREDICTIONS_FILE, Predictions, read_predictions
+from negbench.stats.records import STORED_RECORDS, AnyRecord, Record, Score
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True)
+class Result:
+    manifest: Manifest
+    files: dict[str, bytes]
+    folder: Path = Path()
+    """Where it was read from, for messages."""
+    _rows: dict[type[Record], Any] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(
+        cls, manifest: Manifest, rows: Iterable[Record], files: Mapping[str, bytes] | None = None
+    ) -> "Result":
+        """Each kind of record among `rows` becomes its CSV file."""
+        tables: dict[type[Record], list[Record]] = {}
+        for row in rows:
+            tables.setdefault(type(row), []).append(row)
+        written = {kind.FILE: csv_bytes(list(map(vars, found))) for kind, found in tables.items()}
+        return cls(manifest, written | dict(files or {}), _rows=tables)
+
+    @classmethod
+    def load(cls, manifest_path: Path) -> "Result":
+        manifest, folder = read_manifest(manifest_path), manifest_path.parent
+        present = (name for name in manifest.files if (folder / name).is_file())
+        return cls(manifest, {name: (folder / name).read_bytes() for name in present}, folder)
+
+    def with_files(self, files: Mapping[str, bytes]) -> "Result":
+        return replace(self, files=self.files | dict(files))
+
+    def rows(self, kind: type[AnyRecord]) -> list[AnyRecord]:
+        """Return the rows of one of the result's tables; none if it has no such table."""
+        if kind not in self._rows:
+            self._rows[kind] = _read_csv(kind, self._content(kind.FILE), self.folder / kind.FILE)
+        return self._rows[kind]
+
+    def frame(self, kind: type[Record]) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(map(vars, self.rows(kind)), columns=list(kind.model_fields))
+
+    @cached_property
+    def predictions(self) -> dict[str, Predictions]:
+        """Each system's stored answers, by test set. An empty set has none."""
+        if not (content := self._content(PREDICTIONS_FILE)):
+            return {}
+        names = dict.fromkeys(row.name for row in self.rows(Score) if not row.name.is_constant)
+        try:
+            return read_predictions(content, list(names))
+        except (pa.ArrowException, KeyError):
+            path = self.folder / PREDICTIONS_FILE
+            raise NegbenchError(f"{path} is damaged, or is not of these scores. {REMEDY}") from None
+
+    def _content(self, name: str) -> bytes:
+        if name in self.manifest.files and name not in self.files:
+            raise NegbenchError(f"{self.folder / name} is missing. {REMEDY}")
+        return self.files.get(name, b"")
+
+    def save(self, folder: Path) -> None:
+        """Replace this experiment's files in a folder as a whole, and withdraw their old report."""
+        digests = {name: content_digest(content) for name, content in self.files.items()}
+        manifest = self.manifest.model_copy(update={"files": digests})
+        files = self.files | {manifest_name(manifest.experiment): manifest.to_json()}
+        differing = [
+            name
+            for name, content in files.items()
+            if not (
+                (folder / name).is_file() and is_unchanged(folder / name, content_digest(content))
+            )
+        ]
+        if not differing:
+            return
+        earlier = check_destination(folder, manifest.experiment, differing)
+        for name, digest in earlier.items():
+            if digest and (folder / name).is_file() and not is_unchanged(folder / name, digest):
+                set_aside(folder / name)
+        outdated = [] if manifest.experiment == "sample" else release_report(folder)
+        replace_files(folder, files, [*earlier, *outdated])
+        if outdated:
+            log.info(
+                "Removed the report of the earlier results; `negbench report` writes a new one."
+            )
+
+
+def check_destination(folder: Path, experiment: str, names: Iterable[str]) -> dict[str, str]:
+    """Refuse a folder where one of these files is not ours. Return the files of the last run."""
+    if folder.exists() and not folder.is_dir():
+        raise NegbenchError(f"{folder} is a file. Give --out a folder.")
+    manifest = folder / manifest_name(experiment)
+    try:
+        earlier = read_manifest(manifest).files if manifest.is_file() else {}
+    except NegbenchError:
+        raise _not_ours(manifest) from None
+    for path, name in ((folder / name, name) for name in names if name != manifest.name):
+        if path.is_file() and not (name in earlier and _is_ours(path, earlier[name])):
+            raise _not_ours(path)
+    return earlier
+
+
+def _is_ours(path: Path, digest: str) -> bool:
+    """A table that has been edited is still ours if its header is."""
+    for kind in (kind for kind in STORED_RECORDS if path.name == kind.FILE):
+        return ",".join(list(kind.model_fields)[:3]).encode() in path.read_bytes()[:80]
+    return is_unchanged(path, digest) if digest else True
+
+
+def _not_ours(path: Path) -> NegbenchError:
+    return NegbenchError(
+        f"{path} was not written by negbench, or has been changed since, and would be "
+        "overwritten. Move it, or choose another --out."
+    )
+
+
+def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    """Serialise rows. An undefined figure is an empty cell, and no name can run as a formula."""
+
+    def cell(value: Any) -> str:
+        if isinstance(value, dict):
+            return json.dumps(value)
+        return "" if without_nan(value) is None else str(value)
+
+    columns = [from_strings([name, *(cell(row[name]) for row in rows)]) for name in rows[0]]
+    return delimited_lines(pa.table(columns, list(rows[0])), ",", escape=True).to_pybytes()
+
+
+def without_nan(value: Any) -> Any:
+    """Return a value with None for each undefined figure, since JSON has no NaN."""
+    if isinstance(value, dict):
+        return {key: without_nan(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(without_nan, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _read_csv(kind: type[AnyRecord], content: bytes, path: Path) -> list[AnyRecord]:
+    def text(cell: str) -> str:
+        return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+    reader = csv.DictReader(
+        io.StringIO(content.decode("utf-8-sig", "replace"), newline=""), restval=""
+    )
+    try:
+        return [
+            kind.model_validate({column: text(cell) for column, cell in cells.items() if column})
+            for cells in reader
+            if any(cells.values())
+        ]
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        column, missing = error["loc"][0], error["type"] == "missing"
+        cause = f"no '{column}'" if missing else f"{column} is {error['input']!r}, not a number"
+        raise NegbenchError(f"{path}, line {reader.line_num}: {cause}. {REMEDY}") from None

@@ -1,0 +1,261 @@
+"""A config opened for one run: where its paths lead, what has been read, and what is built."""
+
+import sys
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial, wraps
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from negbench.components.base import Component
+from negbench.components.registry import load_plugin
+from negbench.errors import NegbenchError
+from negbench.io.catalogue import require
+from negbench.io.files import STANDARD_INPUT, find_files, rereadable, stem_of
+from negbench.io.options import ReadOptions
+from negbench.runs.config import Config
+from negbench.runs.config_files import (
+    Flags,
+    Location,
+    builtin_configs,
+    config_error,
+    find_config,
+    load_config,
+)
+from negbench.runs.manifest import Manifest
+from negbench.runtime.cache import cache_key, digest_of
+from negbench.runtime.files import bundled_folder, file_digest
+from negbench.runtime.workers import Workers
+from negbench.version import __version__
+
+Stage = TypeVar("Stage", bound=Callable[..., Any])
+
+_SHIPPED = "negbench:"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    config: Config
+    """With the flags applied."""
+    source: str
+    """The config's built-in name, or its path as given."""
+    file: Path
+    root: Path
+    """What the config's paths are relative to."""
+    reviews: tuple[str, ...]
+    """The user's own files, folders or globs, which take the place of the config's test data."""
+    flags: Flags
+    workers: Workers
+    digests: dict[Path, str] = field(default_factory=dict)
+    """Of every input that has been read so far."""
+    _built: dict[Hashable, Any] = field(default_factory=dict)
+
+    @classmethod
+    def open(
+        cls,
+        config: str | Path = "demo",
+        data: str | Path | None = None,
+        *,
+        reviews: Sequence[str | Path] | None = None,
+        flags: dict[str, dict[str, Any]] | None = None,
+        plugins: Sequence[str] | None = None,
+        workers: Workers | None = None,
+    ) -> "Workspace":
+        """Paths are relative to `data`, or else to the config's folder (./data for a built-in)."""
+        file, given = find_config(config), _given(flags or {})
+        settings = load_config(file, given)
+        if data is not None and not Path(data).is_dir():
+            raise NegbenchError(f"--data {data} is not a folder. `negbench fetch` can fill one.")
+        root = Path(data or ("data" if str(config) in builtin_configs() else file.parent))
+        patterns = tuple(map(str, reviews or ()))
+        workspace = cls(settings, str(config), file, root, patterns, given, workers or Workers())
+        own = [str(file.parent / p) if p.endswith(".py") else p for p in settings.plugins]
+        workspace.read(filter(None, map(load_plugin, [*(plugins or ()), *own])))
+        return workspace
+
+    @classmethod
+    def reopen(
+        cls,
+        manifest: Manifest,
+        config: str | None = None,
+        data: Path | None = None,
+        plugins: Sequence[str] | None = None,
+        workers: Workers | None = None,
+    ) -> "Workspace":
+        """Open what wrote some results: their flags, and their config unless the user names one."""
+        if str(STANDARD_INPUT) in (manifest.reviews or ()):
+            raise NegbenchError("The texts came from standard input or Python. Run it on a file.")
+        if not config and load_config(find_config(manifest.config_source)).plugins:
+            # Results may come from anyone, so their manifest alone must not make us run code.
+            raise NegbenchError(
+                f"{manifest.config_source} loads plug-ins. If you trust it, name it: "
+                "`report --config FILE`, or `check FILE`."
+            )
+        source, reviews, flags = config or manifest.config_source, manifest.reviews, manifest.flags
+        return cls.open(
+            source, data, reviews=reviews, flags=flags, plugins=plugins, workers=workers
+        )
+
+    def require_config_for(self, family: str) -> "Workspace":
+        """Return this workspace, if its config is for "grid" or "jia" as wanted."""
+        if self.config.experiment and family != "jia":
+            raise NegbenchError(
+                f"'{self.source}' is a config for `negbench polarity` and `negbench retrieve`."
+            )
+        if not self.config.experiment and family == "jia":
+            raise NegbenchError(
+                f"'{self.source}' is a config for `negbench grid`. This command takes demo, "
+                "jia, or "
+                'a file with the line experiment = "jia".'
+            )
+        return self
+
+    def with_flags(self, **flags: dict[str, Any]) -> "Workspace":
+        """Return a workspace with further keys set. It shares this one's record of inputs."""
+        merged = self.flags | {s: self.flags.get(s, {}) | keys for s, keys in _given(flags).items()}
+        copies: dict[Hashable, Any] = {
+            key: copy for key, copy in self._built.items() if isinstance(key, Path)
+        }
+        return replace(self, config=load_config(self.file, merged), flags=merged, _built=copies)
+
+    def of_config(self, name: str) -> "Workspace":
+        """Return another config's workspace, with no flags, on the same data."""
+        file = find_config(name, self.file.parent)
+        return Workspace(
+            load_config(file), name, file, self.root, (), {}, self.workers, self.digests
+        )
+
+    def error(self, location: Location, message: str) -> NegbenchError:
+        return config_error(self.file, self.flags, location, message)
+
+    def path(self, written: str) -> Path:
+        """Return where a config's path leads. `negbench:FOLDER/...` comes with the package."""
+        if written.startswith(_SHIPPED):
+            folder, _, rest = written.removeprefix(_SHIPPED).partition("/")
+            return bundled_folder(folder) / rest
+        return self.root / Path(written).expanduser()
+
+    def label(self, path: Path) -> str:
+        """Return a path's name for a manifest, which holds nothing of this machine."""
+        if path.is_relative_to(self.root):
+            return path.relative_to(self.root).as_posix()
+        for folder in ("corpora", "data"):
+            if path.is_relative_to(bundled_folder(folder)):
+                return f"{_SHIPPED}{folder}/{path.relative_to(bundled_folder(folder)).as_posix()}"
+        return path.name
+
+    def read(self, paths: Iterable[Path]) -> list[Path]:
+        """Record these files as inputs, and return them."""
+        paths = list(paths)
+        self.digests.update({p: file_digest(p) for p in paths if p not in self.digests})
+        return paths
+
+    def read_components(self, components: Iterable[Component]) -> list[Path]:
+        """Record the components' rule files and weights as inputs, and the code of users' own."""
+        paths = []
+        for component in dict.fromkeys(components):
+            module = type(component).__module__
+            code = getattr(sys.modules.get(module), "__file__", None)
+            if code and not module.startswith("negbench.") and Path(code).is_file():
+                paths.append(Path(code))
+            paths += component.files()
+        return self.read(paths)
+
+    def files(self, *written: str) -> list[Path]:
+        """Find and record the files of a config's paths, folders or globs."""
+        for name in written:
+            if self.config.fetch and not (self.path(name).exists() or set(name) & set("*?[")):
+                require(self.root, name)
+        return self.read(find_files([self.path(name) for name in written]))
+
+    def one_file(self, written: str) -> Path:
+        first, *others = self.files(written)
+        if others:
+            raise self.error((), f"'{written}' must be one file, but is {len(others) + 1}.")
+        return first
+
+    def review_files(self, *patterns: str) -> list[Path]:
+        """Find and record the files of some or all of `reviews`. A pipe is copied, to be reread."""
+        # Kept, so that what a run writes into a folder of reviews is not among them.
+        found = self.once(patterns, lambda: find_files(patterns or self.reviews))
+        return self.read(self.once(file, partial(rereadable, [file]))[0] for file in found)
+
+    @property
+    def reading(self) -> ReadOptions:
+        """How to read the test data."""
+        return self.config.input.options
+
+    @property
+    def own_reading(self) -> ReadOptions:
+        """How to read the config's own files. Given `reviews`, the flags speak only of those."""
+        return load_config(self.file).input.options if self.reviews else self.reading
+
+    def key(self, files: Sequence[Path], *parameters: Any) -> str:
+        """Return the cache key of what is built from these files with these parameters."""
+        return cache_key([(str(p), self.digests[p]) for p in self.read(files)], parameters)
+
+    def once(self, key: Hashable, build: Callable[[], Any]) -> Any:
+        if key not in self._built:
+            self._built[key] = build()
+        return self._built[key]
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """The digest of each input, under its label."""
+        named: dict[str, str] = {}
+        for path, digest in self.digests.items():
+            label = self.label(path)
+            if named.get(label) != digest:
+                named[f"{label} ({len(named) + 1})" if label in named else label] = digest
+        return dict(sorted(named.items()))
+
+    @property
+    def default_folder(self) -> Path:
+        """`results/CONFIG`. A run with other reviews or flags gets a folder of its own."""
+        name = self.file.stem
+        if self.reviews:
+            first, *others = self.review_files()
+            stem = first.parent.name if others else stem_of(first.name)
+            paths = [str(Path(pattern).resolve()) for pattern in self.reviews]
+            name = f"{name}-{stem or 'reviews'}-{digest_of(paths)[:6]}"
+        return Path("results") / (f"{name}-{digest_of(self.flags)[:6]}" if self.flags else name)
+
+    def manifest(
+        self,
+        experiment: str,
+        libraries: Sequence[str],
+        versions: dict[str, str],
+        **outcome: Any,
+    ) -> Manifest:
+        """Describe a run that has finished reading its inputs."""
+        return Manifest(
+            experiment=experiment,
+            name=self.file.stem,
+            config=self.config.as_read_by(experiment),
+            config_source=self.source,
+            reviews=list(self.reviews) or None,
+            flags=self.flags,
+            seed=self.config.seed,
+            inputs=self.inputs,
+            versions={"negbench": __version__} | {n: version(n) for n in libraries} | versions,
+            **outcome,
+        ).signed()
+
+
+def stage(build: Stage) -> Stage:
+    """Make a function of a workspace run once for each workspace."""
+    return cast(
+        Stage, wraps(build)(lambda workspace: workspace.once(build, lambda: build(workspace)))
+    )
+
+
+def _given(flags: dict[str, dict[str, Any]]) -> Flags:
+    """Drop the flags that were left out."""
+    sections = {
+        section: {
+            k: list(v) if isinstance(v, tuple) else v for k, v in keys.items() if v is not None
+        }
+        for section, keys in flags.items()
+    }
+    return {section: keys for section, keys in sections.items() if keys}

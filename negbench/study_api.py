@@ -1,0 +1,229 @@
+"""The experiments from Python: `grid`, `evaluate` and `retrieve`, and `read_reviews`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from negbench.errors import NegbenchError
+from negbench.experiments.errors import write_errors
+from negbench.experiments.grid import evaluation_flags, run_evaluation, run_grid
+from negbench.experiments.lexicons import located
+from negbench.experiments.test_sets import ReviewSet
+from negbench.io import reading
+from negbench.io.files import STANDARD_INPUT, find_files
+from negbench.io.options import ReadOptions
+from negbench.io.reviews import Reviews
+from negbench.report.view import GridView
+from negbench.runs.config import InputSettings
+from negbench.runs.workspace import Workspace
+from negbench.runtime.workers import Workers
+from negbench.scoring.peers import Peer
+from negbench.scoring.scorer import Scorer
+from negbench.stats.records import Score, SliceScore
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Paths = str | Path | Sequence[str | Path]
+Names = str | Sequence[str]
+System = str | Peer | Scorer | Callable[[list[str]], Any]
+Systems = System | Sequence[System] | Mapping[str, System]
+
+
+def grid(
+    config: str | Path = "demo",
+    *,
+    reviews: Paths | None = None,
+    data: str | Path | None = None,
+    scopes: Names | None = None,
+    resolvers: Names | None = None,
+    aggregators: Names | None = None,
+    models: Names | None = None,
+    peers: Systems = (),
+    lexicons: Paths | None = None,
+    by: Names | None = None,
+    pair: str | None = None,
+    measure: str | None = None,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    **read: Any,
+) -> "pd.DataFrame":
+    """Run the grid, and return the rows of `scores.csv`, followed by those of any slices.
+
+    Nothing is written unless `out` names a folder. `read` takes `text_column`, `rating_column`,
+    `category_column`, `scale`, `encoding` and `format`, as the flags of those names.
+    """
+    import pandas as pd
+
+    if _is_table(reviews):
+        raise NegbenchError("`reviews` is a path, not a table. Save it, or use negbench.evaluate.")
+    named, functions = _split(peers)
+    lists = {
+        "scopes": scopes,
+        "resolvers": resolvers,
+        "aggregators": aggregators,
+        "models": models,
+        "peers": named,
+        "by": by,
+    }
+    settings: dict[str, Any] = {key: _listed(names) or None for key, names in lists.items()}
+    settings |= {"lexicons": located(_listed(lexicons)) or None, "pair": pair, "measure": measure}
+    workspace = _open(config, data, reviews, jobs, read, grid=settings).require_config_for("grid")
+    result = run_grid(workspace, functions)
+    if out is not None:
+        result.save(Path(out))
+    frames = [result.frame(kind) for kind in (Score, SliceScore) if result.rows(kind)]
+    return pd.concat(frames, ignore_index=True)
+
+
+def evaluate(
+    data: "Paths | pd.DataFrame",
+    *,
+    models: Names | None = None,
+    peers: Systems = (),
+    only: bool = False,
+    by: Names | None = None,
+    pair: str | None = None,
+    measure: str | None = None,
+    two_class: bool = False,
+    keep_overlap: bool = False,
+    errors: str | Path | None = None,
+    errors_of: str | None = None,
+    config: str | Path = "demo",
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    **read: Any,
+) -> "pd.DataFrame":
+    """Compare our scorer, VADER and other systems on labelled text: a DataFrame, or files.
+
+    Return the rows of `negbench evaluate --json`, whose flags the arguments stand for. A peer may
+    also be a loaded model, or a function from a list of texts to scores or labels; a dictionary
+    names them. `attrs["findings"]` of the result holds the findings, by test set.
+    """
+    import pandas as pd
+
+    named, functions = _split(peers)
+    settings = evaluation_flags(_listed(models), named, not only, measure)
+    settings |= {
+        "by": _listed(by),
+        "pair": pair,
+        "two_class": two_class,
+        "keep_overlap": keep_overlap,
+    }
+    workspace = _open(
+        config, None, STANDARD_INPUT if _is_table(data) else data, jobs, read, grid=settings
+    )
+    sets = None
+    if _is_table(data):
+        options = replace(workspace.reading, or_neutral=True)
+        sets = {
+            "table": ReviewSet(
+                reading.reviews_from_table(_arrow(data), options, rated=True), [], options
+            )
+        }
+    result = run_evaluation(workspace, functions, sets)
+    if out is not None:
+        result.save(Path(out))
+    if errors is not None:
+        write_errors(workspace, result, Path(errors), errors_of, sets)
+    frame = pd.DataFrame(GridView(result).summary_rows())
+    frame.attrs |= {"findings": result.manifest.findings, "notes": result.manifest.notes}
+    return frame
+
+
+def retrieve(
+    reviews: "Paths | pd.DataFrame", query: str, *, jobs: int | None = None, **read: Any
+) -> "pd.DataFrame":
+    """Return the reviews that speak of a query, with their own columns, most negative first."""
+    from negbench.experiments.jia.question import find_mentions
+
+    workspace = _open("jia-demo", None, None if _is_table(reviews) else reviews, jobs, read)
+    given = (
+        reading.reviews_from_table(_arrow(reviews), workspace.reading, rated=False)
+        if _is_table(reviews)
+        else None
+    )
+    return find_mentions(workspace, query, given).to_pandas()
+
+
+def read_reviews(paths: Paths, *, rated: bool = True, **read: Any) -> Reviews:
+    """Read files as the commands do. The result has the columns `text`, `stars` and `category`."""
+    return reading.read_reviews(
+        find_files(_listed(paths)), ReadOptions(**_reading(read)), rated=rated
+    )
+
+
+def _open(
+    config: str | Path,
+    data: Any,
+    reviews: Any,
+    jobs: int | None,
+    read: dict[str, Any],
+    **flags: Any,
+) -> Workspace:
+    flags |= {"input": _reading(read)}
+    return Workspace.open(
+        config, data, reviews=_listed(reviews), flags=flags, workers=Workers.of(jobs)
+    )
+
+
+def _reading(read: dict[str, Any]) -> dict[str, Any]:
+    for name in read.keys() - InputSettings.model_fields.keys():
+        raise TypeError(f"unexpected keyword argument '{name}'")
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in read.items()
+    }
+
+
+def _listed(given: Any) -> list[Any]:
+    return [] if given is None else [given] if isinstance(given, str | Path) else list(given)
+
+
+def _is_table(given: object) -> bool:
+    return hasattr(given, "columns")
+
+
+def _arrow(frame: Any) -> pa.Table:
+    """A pandas column that mixes types, such as texts and numbers, becomes text."""
+    if not hasattr(frame, "iloc"):
+        return pa.table(frame)
+    columns = (
+        column.astype("string") if column.dtype == object else column for _, column in frame.items()
+    )
+    return pa.table([pa.array(c, from_pandas=True) for c in columns], list(map(str, frame.columns)))
+
+
+def _split(peers: Systems) -> tuple[list[str], list[Peer]]:
+    """Return the peers that are names, and the others as Peers."""
+    given: Any = (
+        [peers] if isinstance(peers, str) or not isinstance(peers, Sequence | Mapping) else peers
+    )
+    names, others = [], []
+    for name, peer in (
+        given.items() if isinstance(given, Mapping) else ((None, peer) for peer in given)
+    ):
+        if isinstance(peer, str):
+            names.append(peer)
+        elif isinstance(peer, Peer):
+            others.append(replace(peer, name=name or peer.name))
+        elif isinstance(peer, Scorer):
+            lexicon = peer.resources.lexicon
+            others.append(
+                Peer(
+                    name or "loaded",
+                    peer.scores,
+                    peer.cutoffs,
+                    lexicon.digest,
+                    fitted_on=lexicon.fitted_on,
+                )
+            )
+        elif callable(peer):
+            others.append(Peer.from_function(peer, name))
+        else:
+            raise NegbenchError(
+                f"A peer is a name, a loaded model or a function, not {type(peer).__name__}."
+            )
+    return names, others
