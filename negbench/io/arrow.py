@@ -19,8 +19,13 @@ def strings(values: Iterable[str]) -> pa.Array:
 def split_lines(data: bytes | memoryview) -> pa.Array:
     """Return the lines of `data`, each with its line break, without a copy."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
-    bounds = pa.py_buffer(np.concatenate([[0], ends]).astype(np.int32))
-    return pa.Array.from_buffers(pa.string(), len(ends), [None, bounds, pa.py_buffer(data)])
+    return cut(data, np.concatenate([[0], ends]))
+
+
+def cut(data: bytes | memoryview, bounds: Ints) -> pa.Array:
+    """Return the strings between consecutive bounds, without a copy."""
+    buffers = [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), max(len(bounds) - 1, 0), buffers)
 
 
 @lru_cache(maxsize=1024)

@@ -40,7 +40,7 @@ def find_top(head: bytes, rule: HeaderRule, delimiter: str | None = None) -> Can
         readings = [_reading(lines, index, mark) for mark in present or delimiters[:1]]
         row = max(
             readings,
-            key=lambda r: (len(r.cells) > 1, rule.known(r.cells), len(r.fitting), len(r.cells)),
+            key=lambda r: (len(r.cells) > 1, rule.known(r.cells), len(r.fitting), r.above_numbers),
         )
         return row if len(row.cells) > 1 else _reading(lines, index, _NO_DELIMITER)
 
@@ -64,7 +64,9 @@ def _reading(lines: list[str], index: int, delimiter: str) -> Candidate:
         cells = [*cells, ""]
     elif len(cells) > 2 and widths == {len(cells) - 1} and not cells[-1]:
         cells = cells[:-1]
-    return Candidate(index, cells, below, delimiter, spaced, height)
+    sample = "\n".join(lines[index : index + reader.line_num])
+    quoted = f'{delimiter}"' in sample or f'"{delimiter}' in sample
+    return Candidate(index, cells, below, delimiter, spaced, height, quoted)
 
 
 def delimited_blocks(text: Lines, top: Candidate, headed: bool) -> Iterator[TableBlock]:
@@ -85,17 +87,17 @@ def delimited_blocks(text: Lines, top: Candidate, headed: bool) -> Iterator[Tabl
                     f"{layout.place(fault)}: a quoted cell is not closed at its end. "
                     'Close it, and write a quote inside it as "".'
                 )
-            quoted = not fault
-        block = _parse(layout, data, range(first, text.line), top.delimiter, quoted)
-        if quoted and top.delimiter == "\t" and len(block.lines) < text.line - first:
-            # Lines that are whole rows as they stand were never meant to be joined.
-            with suppress(NegbenchError):
-                apart = _parse(layout, data, range(first, text.line), "\t", quoted=False)
-                if np.isin(apart.lines, block.lines, invert=True).any() and b'""' not in data:
-                    block, quoted = apart, False
-        yield block
+            quoted = not (fault or (top.delimiter == "\t" and _is_unquoted(data, len(top.cells))))
+        yield _parse(layout, data, range(first, text.line), top.delimiter, quoted)
         if not data:
             return
+
+
+def _is_unquoted(data: bytes, width: int) -> bool:
+    """Say whether a TSV cell leaves a quote open, though every line is a whole row as it stands."""
+    lines = arrow.split_lines(data)
+    whole = (arrow.count_bytes(lines, "\t") == width - 1) | arrow.is_blank(lines)
+    return bool(whole.all() and re.search(rb'"(?<![^\t\n]")(?:[^"\t\n]++|"")*+[\t\n]', data))
 
 
 def _finish_row(text: Lines, data: bytes, top: Candidate) -> tuple[bytes, int | None]:

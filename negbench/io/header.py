@@ -27,6 +27,8 @@ class Candidate:
     # A space follows each delimiter, as in prose or a table typed by hand.
     spaced: bool = False
     height: int = 1
+    # A cell of this row or the next few is in quotes.
+    quoted: bool = False
 
     @property
     def filled(self) -> int:
@@ -47,12 +49,12 @@ class Candidate:
 
     @property
     def ends_a_sentence(self) -> bool:
-        return self.cells[-1].rstrip().endswith((".", "!"))
+        return " " in self.cells[-1] and self.cells[-1].rstrip().endswith((".", "!"))
 
     @property
     def punctuated_as_prose(self) -> bool:
-        spaced = self.spaced or any(cell.startswith(" ") for cell in self.cells[1:])
-        return self.delimiter != "\t" and (spaced or self.ends_a_sentence)
+        clause = self.cells[-1].startswith(" ") and " " in self.cells[-1].strip()
+        return self.delimiter != "\t" and (self.spaced or clause or self.ends_a_sentence)
 
     @property
     def regular(self) -> bool:
@@ -81,7 +83,7 @@ class HeaderRule:
     def verdict(self, row: Candidate) -> Literal["table", "prose", "either"]:
         """Judge by content alone. Prose too can have a word such as "content" between commas."""
         known = self.known(row.cells)
-        if not known or row.filled < 2 or 2 * len(row.fitting) < len(row.below):
+        if not known or len(row.cells) < 2 or 2 * len(row.fitting) < len(row.below):
             return "prose"
         identifiers = all(len(cell.split()) < 2 for cell in row.cells) and not row.ends_a_sentence
         if row.punctuated_as_prose:
@@ -89,7 +91,7 @@ class HeaderRule:
                 return "table"
             doubtful = row.below and (identifiers or row.regular or row.above_numbers)
             return "either" if doubtful else "prose"
-        plain = identifiers or row.regular or known > 1 or row.delimiter == "\t"
+        plain = identifiers or row.regular or known > 1 or row.quoted or row.delimiter != ","
         return "table" if row.above_numbers or (row.below and plain) else "either"
 
     def first_row(self, candidates: Iterable[Candidate]) -> Candidate:
@@ -98,7 +100,7 @@ class HeaderRule:
         named = []
         for row in candidates:
             if self.known(row.cells) > self.optional and self._only_titles(seen, row):
-                if self.verdict(row) == "table":
+                if row.filled > 1 and self.verdict(row) == "table":
                     return row
                 named.append(row)
             seen.append(row)
@@ -106,11 +108,13 @@ class HeaderRule:
         def rank(row: Candidate) -> tuple[bool, ...]:
             first = not any(above.filled for above in seen[: row.index])
             data = not (self.optional or first) and self.known(row.cells) > 0
-            wide = row.filled > 1 and (self.optional or not row.spaced)
+            wide = row.filled > 1 and not row.spaced
             return row.filled > 0, not data, not _is_comment(row), row.fits, wide
 
         if named:
-            return max(named, key=lambda row: (self.known(row.cells), row.fits))
+            return max(
+                named, key=lambda r: (self.known(r.cells), r.fits, r.filled > 1, len(r.cells))
+            )
         return max(seen, key=rank)
 
     def is_header(self, row: Candidate) -> bool:
@@ -125,12 +129,18 @@ class HeaderRule:
         written = [other for other in above if other.filled and not _is_comment(other)]
         if not written or (self.roles[0].given and self.names_text(row.cells)):
             return True
-        if row.punctuated_as_prose and not row.above_numbers and not self.optional:
-            return False
-        width = len(row.cells)
-        alike = sum(width in (1, len(o.cells)) and o.filled >= row.filled for o in written)
-        signs = (not above[-1].filled) + (self.known(row.cells) > 1)
-        return not alike or signs + (alike <= _TITLE_ROWS) > 1
+        apart, known = not above[-1].filled, self.known(row.cells)
+        if row.punctuated_as_prose and not (row.above_numbers or self.optional):
+            return apart and len(written) <= _TITLE_ROWS and self.verdict(row) != "prose"
+        # Titles may be padded to the table's width, but they are few or fill little of it.
+        alike = [other for other in written if len(row.cells) in (1, len(other.cells))]
+        for other in alike:
+            is_header = other.filled > 1 or 0 in map(self.roles[0].rank, other.cells)
+            if is_header and self.known(other.cells) >= known:
+                return False
+        full = any(other.filled >= min(row.filled, len(row.cells) // 2 + 1) for other in alike)
+        signs = [apart, known > 1, len(alike) <= _TITLE_ROWS, not full]
+        return sum(signs) >= 2
 
 
 def numbered(width: int) -> list[str]:

@@ -19,60 +19,68 @@ from negbench.io.streams import check_whole_size
 from negbench.runtime.arrays import Ints
 
 _SNAP_FIELD = re.compile(r"(\w+/\w+):(?: (.*))?", re.DOTALL)
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 _SAMPLE_BYTES = 1 << 18
 
 
 def object_blocks(text: Lines, rule: HeaderRule) -> Iterator[JsonBlock]:
     """Read JSON lines, an array of objects, an object that holds one, or indented objects."""
-    first = text.head.lstrip().partition(b"\n")[0].rstrip()
-    is_document = first.startswith(b"[") or first.endswith((b"{", b"[", b","))
+    first, _, rest = text.head.lstrip().partition(b"\n")
+    is_document = first.startswith(b"[") or first.rstrip().endswith((b"{", b"[", b","))
     with suppress(ValueError, RecursionError):
-        is_document = is_document or _held_list(json.loads(first), rule) is not None
+        is_document = is_document or bool(_held_list(json.loads(first), rule, not rest.strip()))
     if not is_document:
         return json_blocks(Layout(text.name, []), text.head, text.runs())
-    records = (record for value in _documents(text) for record in _unwrapped(value, rule))
-    return json_blocks(
-        Layout(text.name, [], "record"), b"", _runs(enumerate(records, 1), text.size)
-    )
+    records = (row for value, alone in _documents(text) for row in _unwrapped(value, rule, alone))
+    runs = _runs(enumerate(records, 1), text.size)
+    return json_blocks(Layout(text.name, [], "record"), b"", runs)
 
 
-def _documents(text: Lines) -> Iterator[Any]:
+def _documents(text: Lines) -> Iterator[tuple[Any, bool]]:
+    """Yield each value at the top or in an array there, and whether it is the only one."""
     content = bytearray()
     for _, run in text.runs():
         content += run
         check_whole_size(text.name, len(content))
-    document, position = content.decode(), 0
+    document, position = content.decode().rstrip(), 0
     del content
-    while (position := _SPACE.match(document, position).end()) < len(document):  # type: ignore[union-attr]
+    while found := _NOT_SPACE.search(document, position):
+        is_first = not position
         try:
-            value, position = json.JSONDecoder(strict=False).raw_decode(document, position)
+            value, position = json.JSONDecoder(strict=False).raw_decode(document, found.start())
         except (ValueError, RecursionError) as error:
             line, cause = getattr(error, "lineno", 1), getattr(error, "msg", error)
             raise NegbenchError(
                 f"{text.name}, line {line}: not valid JSON ({cause}). Mend it there."
             ) from None
-        yield from value if isinstance(value, list) else [value]
+        if isinstance(value, list):
+            yield from ((item, False) for item in value)
+        else:
+            yield value, is_first and position == len(document)
 
 
-def _held_list(value: Any, rule: HeaderRule) -> str | None:
-    """Return the key of the reviews in a wrapper such as `{"asin": "X1", "reviews": [...]}`."""
+def _held_list(value: Any, rule: HeaderRule, alone: bool) -> str | None:
+    """Return the key of the reviews in a wrapper such as `{"asin": "X1", "reviews": [...]}`.
+
+    Unless the object is `alone` in its file, the key must say so: a review may list its replies.
+    """
     if not isinstance(value, dict):
         return None
-    if any(isinstance(item, str) and TEXT.rank(key) == 0 for key, item in value.items()):
-        return None
     lists = {key: items for key, items in value.items() if isinstance(items, list)}
+    if any(TEXT.rank(key) == 0 for key in value if key not in lists):
+        return None
     held = [
         key
         for key, items in lists.items()
-        if any(isinstance(item, dict) and rule.names_text(item) for item in items)
-    ] or [key for key, items in lists.items() if not items and key.lower() == "reviews"]
+        if ((said := key.lower().endswith("reviews")) or alone)
+        and (any(isinstance(i, dict) and rule.names_text(i) for i in items) or (said and not items))
+    ]
     return held[0] if len(held) == 1 else None
 
 
-def _unwrapped(value: Any, rule: HeaderRule) -> Iterator[Any]:
+def _unwrapped(value: Any, rule: HeaderRule, alone: bool) -> Iterator[Any]:
     """Yield the record, or each record of a wrapper with the wrapper's other keys added."""
-    held = _held_list(value, rule)
+    held = _held_list(value, rule, alone)
     if held is None:
         yield value
         return

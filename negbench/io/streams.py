@@ -23,8 +23,9 @@ DECOMPRESSED_BYTES = 256 * MEGABYTE
 DECOMPRESSED_RATIO = 200
 
 ZIP_SIGNATURE = b"PK\x03\x04"
+_GZIP_SIGNATURE = b"\x1f\x8b"
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": igzip.open,
+    _GZIP_SIGNATURE: igzip.open,
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
@@ -111,9 +112,23 @@ def open_streams(path: Path) -> Iterator[Stream]:
         raise NegbenchError(f"There is no file at '{path}'. Check the path.")
     limit = max(DECOMPRESSED_BYTES, DECOMPRESSED_RATIO * path.stat().st_size)
     with path.open("rb") as file:
+        if path.is_file():
+            _check_stated_size(str(path), file, limit)
         stream = Stream(str(path), file)
         stream.on_disk = path.is_file()
         yield from decompressed(stream, limit if stream.on_disk else None)
+
+
+def _check_stated_size(name: str, file: IO[bytes], limit: int) -> None:
+    """Try out a gzip file whose trailer is over the limit, before any work is spent on it."""
+    if file.read(2) == _GZIP_SIGNATURE:
+        file.seek(max(file.seek(0, io.SEEK_END) - 4, 0))
+        if int.from_bytes(file.read(), "little") > limit:
+            file.seek(0)
+            trial = Stream(name, igzip.open(file), limit)
+            while trial.read():
+                pass
+    file.seek(0)
 
 
 def decompressed(stream: Stream, limit: int | None) -> Iterator[Stream]:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from negbench.errors import NegbenchError
-from negbench.io.arrow import offsets
+from negbench.io.arrow import cut, offsets
 from negbench.io.options import ReadOptions
 from negbench.io.reading import CHUNK_BYTES, Chunk, read_chunks
 from negbench.io.reviews import Reviews
@@ -111,8 +111,7 @@ def score_sentences(scorer: Scorer, texts: pa.Array) -> Annotation:
     bounds[present, 0] = tokens.starts[tokens.sentence_offsets[:-1]]
     bounds[present, 1] = tokens.ends[tokens.sentence_offsets[1:] - 1]
     # Every other string of this array is the gap between two sentences.
-    buffers = [None, pa.py_buffer(np.append(bounds, len(tokens.data))), pa.py_buffer(tokens.data)]
-    pieces = pa.Array.from_buffers(pa.large_string(), bounds.size, buffers)
+    pieces = cut(tokens.data.data, bounds.ravel())
     sentences = pieces.take(from_numpy(2 * np.arange(len(rows)), present))
     start, end = np.zeros((2, len(rows)), np.int64)
     edges = tokens.sentence_offsets[:-1], tokens.sentence_offsets[1:]

@@ -163,6 +163,11 @@ def test_quotes_are_text_in_a_tsv_file_without_quoting(save, read, texts, size):
     assert read(path, size=size).text.to_pylist() == texts
 
 
+def test_quotes_in_different_columns_of_a_tsv_file_do_not_join_rows(save, read):
+    path = save("a.tsv", 'title\ttext\tstars\n"Big\tIt is 5"\t2\n"Wow\ta\t1\nb\tIt is 6"\t5\n')
+    assert read(path).text.to_pylist() == ['It is 5"', "a", 'It is 6"']
+
+
 def test_a_late_windows_byte_and_a_named_encoding(save, read):
     content = "text,stars\n" + "plain,5\n" * 50_000 + "don’t,1\n"
     assert read(save("a.csv", content.encode("cp1252"))).text[-1].as_py() == "don’t"

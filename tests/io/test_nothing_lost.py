@@ -58,6 +58,7 @@ def test_prose_is_never_taken_for_a_table(save, read, text):
 @pytest.mark.parametrize(
     "content",
     ["id,text\na,good\n", "Product name,Review\n7,good\n", "text;stars\ngood;5\n",
+     ",review\n0,good\n", 'Shop name,review\n"A, b",good\n',
      "Shop export\n\nShop name\tReview text\nA b\tgood\n"],
 )  # fmt: skip
 def test_a_table_is_known_without_its_suffix(save, read, content):
@@ -92,6 +93,12 @@ def test_a_familiar_word_among_the_rows_is_no_header(save, read, content):
     assert len(list(filter(None, texts))) == len(list(filter(None, content.split("\n")))) - 1
 
 
+def test_the_first_header_wins_over_a_familiar_word_below_it(save, read):
+    for top in ["Shop name,Review Text,", ",comment,"]:
+        path = save("a.csv", f"{top}\n,a,\n,b,\nx,Feedback,y\nx,c,y\n")
+        assert read(path, rated=False).text.to_pylist() == ["a", "b", "Feedback", "c"]
+
+
 def test_a_title_above_one_column(save, read):
     assert read(save("a.csv", "May\n\nReview\ngood\n"), rated=False).text.to_pylist() == ["good"]
 
@@ -117,6 +124,12 @@ def test_a_wrappers_keys_become_columns(save):
     assert columns_of(save("a.json", json.dumps(product))) == [row]
     assert columns_of(save("b.json", json.dumps([product, product], indent=1))) == [row, row]
     assert columns_of(save("c.jsonl", lines([product, product]))) == [row, row]
+
+
+def test_a_review_that_lists_its_replies_is_no_wrapper(save, read):
+    posts = [{"message": text, "comments_on": [{"message": "reply"}]} for text in "ab"]
+    for content in (lines(posts), json.dumps(posts)):
+        assert read(save("a.json", content), rated=False).text.to_pylist() == ["a", "b"]
 
 
 def test_a_sheet_without_ratings_is_scored_or_counted(save, read):

@@ -38,3 +38,7 @@ def test_a_table_in_memory_reads_like_a_file():
     assert reviews.stars.tolist() == [5, 1]
     assert reviews.columns["id"].to_pylist() == [7, 9]
     assert reviews.tally.counts == {"no text": 1}
+    assert len(reviews_from_table(table[:0], ReadOptions(), rated=True)) == 0
+    for kind in (pa.string_view(), pa.large_string(), pa.dictionary(pa.int8(), pa.string())):
+        other = table.set_column(0, "Review", pa.array(["a", None, "b"], kind))
+        assert reviews_from_table(other, ReadOptions(), rated=True).text.to_pylist() == ["a", "b"]
