@@ -14,8 +14,15 @@ import pyarrow.csv
 
 from negbench.errors import NegbenchError
 from negbench.io import arrow
-from negbench.io.blocks import Layout, TableBlock
-from negbench.io.header import ROWS_COMPARED, ROWS_SEARCHED, Candidate, HeaderRule, numbered
+from negbench.io.layout import (
+    ROWS_COMPARED,
+    ROWS_SEARCHED,
+    Candidate,
+    HeaderRule,
+    Layout,
+    TableBlock,
+    numbered,
+)
 from negbench.io.lines import ROW_BYTES, Lines
 from negbench.runtime.columns import from_numpy, single
 

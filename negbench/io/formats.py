@@ -1,22 +1,41 @@
-"""Choose a file's format: its content decides, and its name where that leaves a doubt."""
+"""Choose a file's format, by content and then by name; read plain text, Parquet and Excel."""
 
+import logging
 import re
+import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from negbench.errors import NegbenchError, unknown_name
-from negbench.io import arrow, binary, records
-from negbench.io.blocks import Block, Layout, TableBlock
-from negbench.io.delimited import delimited_blocks, find_top
+from negbench.io import arrow, records
+from negbench.io.delimited import delimited_blocks, find_top, without_blank_rows
 from negbench.io.files import format_of
-from negbench.io.header import HeaderRule
+from negbench.io.layout import (
+    ROWS_COMPARED,
+    ROWS_SEARCHED,
+    Block,
+    Candidate,
+    HeaderRule,
+    Layout,
+    TableBlock,
+    numbered,
+)
 from negbench.io.lines import Lines
 from negbench.io.options import ReadOptions
-from negbench.io.streams import ZIP_SIGNATURE, Stream, open_streams
+from negbench.io.streams import (
+    MEGABYTE,
+    ZIP_SIGNATURE,
+    Stream,
+    check_whole_size,
+    damaged,
+    open_streams,
+)
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "text")
 
@@ -38,9 +57,9 @@ def _blocks(stream: Stream, options: ReadOptions, rule: HeaderRule, size: int) -
     given, named, start = options.format, format_of(stream.name), stream.signature
     is_parquet = start.startswith(b"PAR1") and (named == "parquet" or start[4:5] < b" ")
     if given == "parquet" or (is_parquet and start[4:5] not in b"\t\r\n"):
-        return binary.parquet_blocks(stream, size)
+        return parquet_blocks(stream, size)
     if given == "xlsx" or start.startswith((ZIP_SIGNATURE, _OLD_EXCEL_SIGNATURE)):
-        return binary.workbook_blocks(stream, rule)
+        return workbook_blocks(stream, rule)
     text = Lines(stream, options.encoding, size)
     if given == "text":
         return _plain_blocks(text)
@@ -76,3 +95,115 @@ def _plain_blocks(text: Lines) -> Iterator[TableBlock]:
     for first, data in text.runs():
         lines = pc.ascii_rtrim(arrow.split_lines(data), "\r\n")
         yield TableBlock(layout, pa.table([lines], ["text"]), np.arange(len(lines)) + first)
+
+
+log = logging.getLogger(__name__)
+
+_PARQUET_ROWS = 32_768
+_SHEET_ROWS = 4096
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>')
+
+Sheet = list[list[str]]
+
+
+def parquet_blocks(stream: Stream, size: int) -> Iterator[TableBlock]:
+    import pyarrow.parquet as pq
+
+    source = stream.name if stream.on_disk else stream.random_access()
+    try:
+        with pq.ParquetFile(source, buffer_size=MEGABYTE, pre_buffer=False) as file:
+            metadata, schema = file.metadata, file.schema_arrow.remove_metadata()
+            layout = Layout(stream.name, schema.names, "row")
+            groups = map(metadata.row_group, range(metadata.num_row_groups))
+            stored = max(sum(group.total_byte_size for group in groups), 1)
+            rows = min(max(size * metadata.num_rows // stored, 1), _PARQUET_ROWS)
+            first = 1
+            for batch in file.iter_batches(rows, use_threads=False):
+                batch.validate(full=True)
+                table = arrow.without_views(pa.Table.from_arrays(batch.columns, schema=schema))
+                yield TableBlock(layout, table, np.arange(first, first + len(table)))
+                first += len(table)
+            if first == 1:
+                yield TableBlock(layout, schema.empty_table(), np.empty(0, np.int64))
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise damaged(stream.name, error) from None
+
+
+def workbook_blocks(stream: Stream, rule: HeaderRule) -> Iterator[TableBlock]:
+    """Read every sheet that has a text column; failing that, the one with most known columns."""
+    sheets = _sheets(stream)
+    tops = {title: rule.first_row(_candidates(rows)) for title, rows in sheets.items()}
+    known = {title: rule.known(top.cells) for title, top in tops.items()}
+    best = max(known.values(), default=0)
+    if rule.optional:
+        chosen = [title for title in sheets if known[title] == best > 0]
+    else:
+        chosen = [title for title in sheets if known[title] and rule.names_text(tops[title].cells)]
+    chosen = chosen or [title for title in sheets if known[title] == best][:1]
+    if others := [title for title in sheets if title not in chosen]:
+        log.info("%s: passed over the sheet(s) %s.", stream.name, ", ".join(others))
+    for title in chosen:
+        rows, top = sheets[title], tops[title]
+        used = [n for n in range(len(top.cells)) if any(row[n] for row in rows[top.index :])]
+        headed = rule.is_header(top)
+        layout = Layout(
+            f"{stream.name}/{title}" if len(chosen) > 1 else stream.name,
+            [top.cells[n] for n in used] if headed else numbered(len(used)),
+            "row",
+            shared=len(chosen) > 1,
+            unrated=known[title] < best,
+        )
+        for start in range(top.index + headed, max(len(rows), top.index + 2), _SHEET_ROWS):
+            part = rows[start : start + _SHEET_ROWS]
+            table = pa.table([arrow.strings(row[n] for row in part) for n in used], layout.names)
+            yield without_blank_rows(TableBlock(layout, table, np.arange(len(part)) + start + 1))
+
+
+def _candidates(rows: Sheet) -> Iterator[Candidate]:
+    for index, cells in enumerate(rows[:ROWS_SEARCHED]):
+        yield Candidate(index, cells, rows[index + 1 : index + 1 + ROWS_COMPARED])
+
+
+def _sheets(stream: Stream) -> dict[str, Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if zipfile.is_zipfile(stream.random_access()):
+            _check_extent(stream.name, zipfile.ZipFile(stream.random_access()))
+        book = CalamineWorkbook.from_filelike(stream.random_access())
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(False)
+            for title in book.sheet_names
+        }
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        RuntimeError,
+    ) as error:
+        raise damaged(stream.name, error) from None
+    texts = {title: [list(map(_cell_text, row)) for row in rows] for title, rows in sheets.items()}
+    return {title: rows for title, rows in texts.items() if any(map(any, rows))}
+
+
+def _check_extent(name: str, archive: zipfile.ZipFile) -> None:
+    """Refuse a sheet that is nearly all gaps: it is loaded as a full rectangle."""
+    check_whole_size(name, sum(member.file_size for member in archive.filelist))
+    for member in filter(re.compile(r"xl/worksheets/[^/]+").fullmatch, archive.namelist()):
+        letters, height, count = {b"A"}, 0, 0
+        for cell in _FILLED_CELL.finditer(archive.read(member)):
+            letters.add(cell[1])
+            height, count = max(height, int(cell[2])), count + 1
+        last = max(letters, key=lambda letter: (len(letter), letter))
+        width = sum((code - 64) * 26**place for place, code in enumerate(reversed(last)))
+        if width * height > 1_000_000 + 100 * count:
+            raise NegbenchError(
+                f"{name}: a stray cell stretches a sheet to {last.decode()}{height}. Clear the "
+                "cells outside the table (Ctrl+End finds them), or save the sheet as CSV."
+            )
+
+
+def _cell_text(cell: Any) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from negbench.errors import NegbenchError
-from negbench.io import arrow
-from negbench.io.blocks import Layout, Parsed
+from negbench.io import arrow, literals
 from negbench.io.columns import USUAL_NAMES, all_names
+from negbench.io.layout import Layout, Parsed
 from negbench.io.serialising import NESTED_KEYS, to_json
 from negbench.runtime.arrays import Ints
 from negbench.runtime.columns import from_numpy
@@ -40,7 +40,7 @@ class JsonBlock:
     def parse(self, wanted: Callable[[str], bool] | None = None) -> Parsed:
         data, text = memoryview(arrow.content(self.text)), self.text
         if _PYTHON_LITERAL.match(data):
-            text = arrow.split_lines(_from_literals(data))
+            text = arrow.split_lines(literals.to_json(data))
         with suppress(pa.ArrowException, UnicodeError):
             table = self._some_columns(text, wanted) if wanted else self._all_columns(text)
             objects = pc.ascii_trim_whitespace(text)
@@ -115,14 +115,8 @@ def _decode(line: str) -> tuple[Any, str]:
     try:
         return _DECODER.decode(line), line
     except ValueError:
-        line = str(_from_literals(line.encode()), "utf-8")
+        line = str(literals.to_json(line.encode()), "utf-8")
         return _DECODER.decode(line), line
-
-
-def _from_literals(data: bytes | memoryview) -> memoryview:
-    from negbench.io import literals  # Imports numba.
-
-    return literals.to_json(data)
 
 
 def _read(data: Any, types: Types, others: str) -> pa.Table:

@@ -12,11 +12,10 @@ import pyarrow.compute as pc
 
 from negbench.errors import NegbenchError
 from negbench.io import arrow
-from negbench.io.blocks import Block, Layout, TableBlock
 from negbench.io.columns import CATEGORY, LABELS, RATING, TEXT, Role, plain_name
 from negbench.io.files import STANDARD_INPUT, stem_of
 from negbench.io.formats import read_blocks
-from negbench.io.header import HeaderRule
+from negbench.io.layout import Block, HeaderRule, Layout, TableBlock
 from negbench.io.options import ReadOptions
 from negbench.io.ratings import Scale, read_ratings
 from negbench.io.reviews import Reviews

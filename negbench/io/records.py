@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from negbench.errors import NegbenchError
-from negbench.io.blocks import Layout
 from negbench.io.columns import TEXT
-from negbench.io.header import HeaderRule
 from negbench.io.jsonlines import JsonBlock, json_blocks
+from negbench.io.layout import HeaderRule, Layout
 from negbench.io.lines import Lines
 from negbench.io.serialising import to_json
 from negbench.io.streams import check_whole_size

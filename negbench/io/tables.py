@@ -13,7 +13,7 @@ from negbench.errors import NegbenchError
 from negbench.io import arrow
 from negbench.io.columns import TEXT, distinct, listing, matching
 from negbench.io.formats import read_blocks
-from negbench.io.header import HeaderRule, numbered
+from negbench.io.layout import HeaderRule, numbered
 from negbench.io.lines import Lines
 from negbench.io.numerals import parse_number
 from negbench.io.options import ReadOptions

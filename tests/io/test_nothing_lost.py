@@ -23,6 +23,7 @@ PROSE = [
     "Bad lid, review\nNot good, sadly",
     "Nice lamp\nOverall, content\nNot bright, sadly",
     "Review\nGood",
+    "Fine for calls , text , and my 10,000 songs",
     "PAR1 is not a bad course",
     "{'tis not bad}",
 ]
