@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from negbench.errors import NegbenchError
+from negbench.io.tables import read_text
 from negbench.parsing.parses import Labels, Trees, nest
 from negbench.runtime.arrays import Ints
 
@@ -128,9 +129,4 @@ def parse_brackets(text: str, source: str = "the text") -> Treebank:
 
 
 def read_brackets(path: Path) -> Treebank:
-    try:
-        return parse_brackets(path.read_text(encoding="utf-8-sig"), str(path))
-    except UnicodeDecodeError:
-        raise NegbenchError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except OSError as error:
-        raise NegbenchError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    return parse_brackets(read_text(path), str(path))

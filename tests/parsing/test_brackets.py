@@ -49,5 +49,6 @@ def test_a_file_saved_on_windows_reads_alike(tmp_path):
     path.write_bytes("\ufeff(S\r\n (NN café))\r\n".encode())
     assert read_brackets(path).sentences() == [["café"]]
     path.write_bytes("(S (NN café))".encode("utf-16"))
-    with pytest.raises(NegbenchError, match="Save it as UTF-8"):
-        read_brackets(path)
+    assert read_brackets(path).sentences() == [["café"]]
+    with pytest.raises(NegbenchError, match="absent"):
+        read_brackets(tmp_path / "absent")
