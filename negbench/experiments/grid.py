@@ -67,7 +67,7 @@ def run_evaluation(
 
 
 @dataclass
-class _Measured:
+class Measured:
     """What one test set shows."""
 
     rows: list[Record] = field(default_factory=list)
@@ -116,10 +116,10 @@ def _run(
         predictions = [p.without_neutral() for p in predictions]
     two_class_peer = any(peer.two_class for peer in systems.peers.values())
 
-    def measure(whole: Predictions) -> _Measured:
+    def measure(whole: Predictions) -> Measured:
         no_neutral = experiment == "evaluate" and bool(whole.takes_a_side.all())
         fair = (two_class_peer or no_neutral) and not settings.two_class
-        return _measure(workspace, whole, slicers[whole.test_set], compared, fair)
+        return measure_set(workspace, whole, slicers[whole.test_set], compared, fair)
 
     measured = dict(zip(sets, workspace.workers.local.map(measure, predictions), strict=True))
     rows = [row for part in measured.values() for row in part.rows]
@@ -192,16 +192,17 @@ def _require_columns(columns: Sequence[str], slicers: dict[str, Slicer]) -> None
             raise unknown_name("column", column, dict.fromkeys(known))
 
 
-def _measure(
+def measure_set(
     workspace: Workspace,
     predictions: Predictions,
-    slicer: Slicer,
-    compared: Sequence[SystemName],
-    also_two_classes: bool,
-) -> _Measured:
+    slicer: Slicer | None = None,
+    compared: Sequence[SystemName] = (),
+    also_two_classes: bool = False,
+) -> Measured:
+    """Measure and test the systems on one set, and with a `slicer` on the config's slices."""
     if not len(predictions):
-        return _Measured([], ["The set is empty: nothing was measured."])
-    settings, seed, measured = workspace.config.grid, workspace.config.seed, _Measured()
+        return Measured([], ["The set is empty: nothing was measured."])
+    settings, seed, measured = workspace.config.grid, workspace.config.seed, Measured()
     also = [(compared[0], compared[1])] if compared else []
 
     def add(part: Predictions, name: str, measures: Sequence[str]) -> tuple[Evaluation, Standing]:
@@ -217,6 +218,7 @@ def _measure(
     if also_two_classes and predictions.takes_a_side.any():
         standings.append(add(predictions.without_neutral(), TWO_CLASSES, [settings.measure])[1])
     for by in dict.fromkeys(settings.by):
+        assert slicer is not None
         parts = slicer.slices(by)
         standings += [
             add(predictions.take(np.flatnonzero(p.rows)), p.name, [settings.measure])[1]

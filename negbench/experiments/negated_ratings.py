@@ -38,19 +38,7 @@ NEGATORS = ("not", "n't", "never", "no", "without", "hardly", "barely", "neither
 SINGLE_WORDS = "single words"
 
 # The treebank splits "can't" and "won't" before the n.
-_BEFORE_NEGATOR = AUXILIARIES | {
-    "are",
-    "am",
-    "must",
-    "ca",
-    "wo",
-    "'s",
-    "'re",
-    "'m",
-    "'ve",
-    "'ll",
-    "'d",
-}
+_BEFORE_NEGATOR = AUXILIARIES | {"are", "must", "ca", "wo", "'s", "'re"}
 _GRADES = "01234"
 _FEWEST_PAIRS = 40
 
@@ -82,10 +70,11 @@ def negation_pairs(files: Sequence[Path]) -> list[RatedPair]:
         grades |= {(place, place + 1): tag for place, tag in enumerate(bank.tags)}
         for (start, end), grade in grades.items():
             inner = start + 1 + (words[start].lower() in _BEFORE_NEGATOR)
-            if (inner, end) not in grades or (negator := words[inner - 1].lower()) not in NEGATORS:
+            children = (start, inner) in grades and (inner, end) in grades
+            if not children or (negator := words[inner - 1].lower()) not in NEGATORS:
                 continue
             phrase, negated = ("".join(detokenise(words[at:end])).strip() for at in (inner, start))
-            if any(map(str.isalpha, phrase)):
+            if phrase[:1].isalnum():
                 pair = RatedPair(phrase, negated, negator, int(grades[inner, end]), int(grade))
                 pairs.setdefault(negated.lower(), pair)
     return list(pairs.values())

@@ -93,7 +93,7 @@ class Slicer:
         )
         numbers = np.where(alone, -1 - np.arange(len(codes)), within_file)
         _, pairs, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
-        if not 2 <= sizes.max(initial=2) <= _LARGEST_PAIR:
+        if len(sizes) and not 2 <= sizes.max() <= _LARGEST_PAIR:
             raise NegbenchError(
                 f"'{column}' marks no minimal pairs: at most {sizes.max():,} rows share a value. "
                 "--pair takes a column whose value a text shares with its edits; to slice, "

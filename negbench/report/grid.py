@@ -106,6 +106,11 @@ def verdict(view: GridView) -> list[str]:
         from negbench.report.words import rating_verdict
 
         sentences = [*rating_verdict(ratings), *sentences]
+    sentences += [
+        f"{name}: {view.manifest.findings[name][0]}"
+        for name in view.manifest.test_sets
+        if name not in standings
+    ]
     return [*sentences, *_distance_from_paper(view), *view.manifest.notes]
 
 

@@ -14,6 +14,7 @@ from negbench.runs.result import Result
 from negbench.stats.evaluation import Evaluation, best_constant
 from negbench.stats.findings import Standing, grouped
 from negbench.stats.measures import MEASURE_NAMES
+from negbench.stats.predictions import SystemName
 from negbench.stats.records import ALL, Comparison, Cost, Score, SliceScore, figure
 
 FITTED = "†"
@@ -30,12 +31,20 @@ class GridView:
         self._chosen = {find_system(names, written) for written in systems}
         if self._chosen and all(name.is_constant for name in self._chosen):
             raise NegbenchError("The constants are always shown. Name a model or a peer.")
-        self.sets = grouped(self._shown(result.rows(Score)), lambda row: row.test_set)
+        self.sets = grouped(
+            (r for r in result.rows(Score) if self._shows(r.name)), lambda r: r.test_set
+        )
         """The rows of each test set that is not empty."""
+        for test_set, rows in self.sets.items():
+            if missing := [n for n in names if self._shows(n) and n not in {r.name for r in rows}]:
+                raise NegbenchError(
+                    f"{result.folder / Score.FILE} has no row for {missing[0]} on "
+                    f"'{test_set}'. {REMEDY}"
+                )
         self._standings: dict[str, dict[str, Standing]] = {}
 
-    def _shown(self, rows: Sequence[Score]) -> list[Score]:
-        return [r for r in rows if not self._chosen or r.name in self._chosen or r.name.is_constant]
+    def _shows(self, name: SystemName) -> bool:
+        return not self._chosen or name in self._chosen or name.is_constant
 
     @property
     def is_crossed(self) -> bool:
@@ -50,7 +59,7 @@ class GridView:
                 f"{self.result.folder} has no predictions for '{test_set}'. {REMEDY}"
             )
         stored = self.result.predictions[test_set]
-        kept = [a for a in stored.systems if not self._chosen or a.name in self._chosen]
+        kept = [a for a in stored.systems if self._shows(a.name)]
         return Evaluation(
             replace(stored, systems=kept), self.config.seed, self.config.grid.resamples
         )

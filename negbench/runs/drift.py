@@ -34,7 +34,13 @@ class Drift(NamedTuple):
 
 def find_drift(stored: Result, fresh: Result) -> Drift:
     was, now = stored.manifest, fresh.manifest
-    inputs = [*_changes("input", was.inputs, now.inputs), *changed_settings(was, now.config)]
+    # Format 1 did not record every one of the package's own files.
+    recorded = {
+        n: d
+        for n, d in now.inputs.items()
+        if n in was.inputs or was.format > 1 or not n.startswith("negbench:")
+    }
+    inputs = [*_changes("input", was.inputs, recorded), *changed_settings(was, now.config)]
     changed, lines, compared = {}, [], 0
     for name in stored.predictions.keys() & fresh.predictions.keys():
         changed[name] = _changed_answers(stored.predictions[name], fresh.predictions[name])

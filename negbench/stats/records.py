@@ -41,7 +41,7 @@ class Record(BaseModel):
             if not isinstance(value, float):
                 return value
             may_be_tiny = {"p", "bf10"} & set(column.split("_"))
-            return float(f"{value:.4g}") if may_be_tiny else round(float(value), 6) + 0.0
+            return float(f"{value:.4g}") if may_be_tiny else round(float(value), 8) + 0.0
 
         return {c: short(c, value) for c, value in cells.items() if value not in ("", None)}
 

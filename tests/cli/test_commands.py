@@ -5,10 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 import negbench
-from negbench.cli import COMMANDS, main
+from negbench.cli import COMMANDS, app
 from negbench.runtime.files import bundled_folder
+from tests.support import cli, refusal
 
 KITCHEN = str(bundled_folder("corpora") / "demo" / "kitchen.jsonl")
 QUICK = ["--scope", "window", "--resolver", "invert", "--aggregator", "flat"]
@@ -25,18 +27,9 @@ class Halve(negbench.Resolver):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-    def command(*arguments, code=0):
-        monkeypatch.setattr(sys, "argv", ["negbench", *arguments])
-        with pytest.raises(SystemExit) as exit_:
-            main()
-        captured = capsys.readouterr()
-        assert (exit_.value.code or 0) == code, captured.err
-        return captured.err if code else captured.out
-
-    return command
+    return lambda *arguments, code=0: refusal(*arguments) if code else cli(*arguments).out
 
 
 def rows(path):
@@ -50,8 +43,11 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_has_help(run, name):
-    assert f"negbench {name}" in run(name, "--help")
+def test_every_command_has_an_example_and_describes_each_option_apart(run, name):
+    assert f"  negbench {name}" in run(name, "--help").partition("\nExamples:\n")[2]
+    helps = [parameter.help for parameter in get_command(app).commands[name].params]
+    assert all(helps)
+    assert len(set(helps)) == len(helps)
 
 
 def test_score_keeps_every_row_and_column(run):
@@ -123,7 +119,7 @@ def test_each_stage_writes_what_a_config_can_read(run):
     run("count", "-o", "counts.csv")
     run("count", "--parts", "category", "-o", "counts.parquet")
     assert "Equation 5" in run("fit", "-o", "weights.json")
-    assert "short of 10,000" in run("sample", "-o", "sets")
+    assert "hard-balanced" in run("sample", "-o", "sets")
     assert list(rows("counts.csv")[0])[:3] == ["term", "frequency", "dispersion"]
     Path("own.toml").write_text(
         '[lexicon]\nsources = ["words.csv"]\n[counts]\nstored = "counts.parquet"\n'
@@ -154,6 +150,10 @@ def test_list_shows_components_and_what_is_missing(run):
         (["grid", "--reviews", "absent.csv"], "absent.csv"),
         (["explain", "text", "-m", "window"], "scope/resolver/aggregator"),
         (["count", "--parts", "1"], "--parts"),
+        (["grid", "--scope", "window:1,2,3"], "window:1..8"),
+        (["grid", "--out", "a", "--out", "b"], "--out takes one value"),
+        (["grid", "--measure", "f1"], "macro-f1"),
+        (["grid", "jia"], "negbench polarity"),
     ],
 )
 def test_bad_input_gives_one_message(run, arguments, message):
@@ -189,3 +189,47 @@ def test_another_column_is_another_study(run):
 def test_the_listing_of_a_learned_lexicon_is_not_taken_for_it(run):
     Path("listed.csv").write_text("term,score,negated,source,emphasis\ngood,0.5,-0.2,learned,0.1\n")
     assert "Parquet" in run("explain", "good", "--lexicon", "listed.csv", code=1)
+
+
+def test_a_fault_in_a_plugin_shows_the_plugins_own_line(run):
+    Path("mine.py").write_text(PLUGIN.replace("-self.factor", "-self.fator"))
+    message = run("grid", *QUICK, "--resolver", "halve", "--plugin", "mine.py", code=1)
+    assert message.startswith("Error: mine.py, line 9, in resolve: AttributeError")
+    assert message.splitlines()[1:] == ["    return -self.fator * terms.score"]
+
+
+def test_an_edited_plugin_changes_the_signature(run):
+    signatures = set()
+    for factor in ("0.5", "0.25"):
+        Path("mine.py").write_text(PLUGIN.replace("0.5", factor))
+        printed = run("grid", *QUICK, "--resolver", "halve", "--plugin", "mine.py")
+        signatures.add(printed.splitlines()[-1])
+    assert len(signatures) == 2
+
+
+def test_the_demo_fits_one_screen(run):
+    lines = run("grid").splitlines()
+    assert len(lines) <= 70
+    assert max(map(len, lines)) <= 80
+    assert not {"Table", "asked"} & set(" ".join(lines).split())
+
+
+def test_our_own_output_is_not_read_as_reviews(run):
+    Path("kitchen.jsonl").write_bytes(Path(KITCHEN).read_bytes())
+    first = run("grid", *QUICK, "--reviews", ".")
+    run("sample", "--reviews", ".", "-o", "sets")
+    assert run("grid", *QUICK, "--reviews", ".") == first
+    assert "110 reviews" in run("count", "--reviews", ".")
+
+
+def test_a_sample_joins_to_its_input_and_spares_the_users_file(run):
+    run("sample", "--reviews", KITCHEN, "-o", "sets")
+    run("sample", "--reviews", KITCHEN, "-o", "sets")
+    inputs = list(map(json.loads, Path(KITCHEN).read_text("utf-8").splitlines()))
+    drawn = list(map(json.loads, Path("sets/easy.jsonl").read_text("utf-8").splitlines()))
+    assert [(KITCHEN, inputs[r["row"] - 1]["text"]) for r in drawn] == [
+        (r["file"], r["text"]) for r in drawn
+    ]
+    Path("sets/easy.jsonl").write_text("mine")
+    assert "easy.jsonl" in run("sample", "-o", "sets", code=1)
+    assert Path("sets/easy.jsonl").read_text() == "mine"

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from negbench.study.study import Study
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from negbench.errors import NegbenchError
@@ -9,6 +8,7 @@ from negbench.lexicon.lexicon import Lexicon
 from negbench.lexicon.regression import appendix_a
 from negbench.lexicon.sources import SourceFiles, builtin_lexicon, compile_entries
 from negbench.lexicon.storage import read_lexicon, shortened, write_lexicon
+from negbench.runs.workspace import Workspace
 from negbench.text.tokens import tokenise
 from tests.support import lexicon_of
 
@@ -103,7 +103,7 @@ def test_a_stored_lexicon_opens_whole(tmp_path):
 
 
 def test_the_affirm_column_of_appendix_a(data):
-    names = Study.open("hii", data).settings.lexicon.sources
+    names = Workspace.open("hii", data).config.lexicon.sources
     lexicon = Lexicon(
         compile_entries([SourceFiles.named(n, data) for n in names], drop_neutral=False)
     )

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from negbench.study.study import Study
 
 from negbench.errors import NegbenchError
+from negbench.experiments import stages
 from negbench.lexicon.regression import appendix_a, fit_shift, regress
+from negbench.runs.workspace import Workspace
 from negbench.runtime.draws import mix, non_negative_normal
 
 
@@ -27,18 +28,18 @@ def test_too_few_words_are_refused():
 
 
 def test_the_shipped_weights_are_those_of_the_shipped_counts():
-    shipped, refitted = Study.open("demo"), Study.open("demo")
-    refitted.override("fit", stored=None)
-    assert shipped.fit.specificity.weights == pytest.approx(refitted.fit.specificity.weights)
+    demo = Workspace.open("demo")
+    refitted = stages.fit(appendix_a(), stages.study_counts(demo))
+    assert stages.study_fit(demo).specificity.weights == pytest.approx(refitted.specificity.weights)
 
 
 def test_the_rebuilt_gold_standard(data):
-    study = Study.open("hii", data)
-    study.override("fit", gold="rebuilt")
-    left = list(study.gold.filters.values())
+    study = Workspace.open("hii", data, flags={"fit": {"gold": "rebuilt"}})
+    gold = stages.gold_standard(study, stages.study_counts(study))
+    left = list(gold.filters.values())
     assert left == sorted(set(left), reverse=True)
-    assert left[-1] == len(study.gold.words)
-    assert {"good", "bad", "happy"} <= set(study.gold.words)
+    assert left[-1] == len(gold.words)
+    assert {"good", "bad", "happy"} <= set(gold.words)
 
 
 def test_draws_are_a_normal_cut_at_zero():

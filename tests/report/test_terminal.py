@@ -1,51 +1,63 @@
+import re
 from itertools import product
 
 import pytest
-from negbench.cli.tables import print_grid
-from negbench.stats.rows import figure
 
-from negbench.cli.console import console
-from negbench.stats.evaluation import evaluate
-from negbench.stats.predictions import ModelName
-from tests.stats.synthetic import CELLS, make_manifest, make_predictions, make_run
+from negbench.cli.console import console, show
+from negbench.report.grid import terminal_blocks
+from negbench.report.view import GridView
+from negbench.stats.predictions import SystemName
+from negbench.stats.records import Comparison, Score, figure
+from tests.stats.synthetic import CELLS, make_predictions, make_result, make_run
 
 
 @pytest.fixture
 def printed(capsys, monkeypatch):
     monkeypatch.setattr(console(), "_width", 80)
 
-    def run(predictions, **changes):
-        evaluations = [evaluate(p, seed=1, resamples=50) for p in predictions]
-        print_grid(make_manifest(predictions, **changes), evaluations)
-        return capsys.readouterr().out, evaluations
+    def run(predictions, verbose=False, **changes):
+        result = make_result(predictions, **changes)
+        show(terminal_blocks(GridView(result), verbose))
+        return capsys.readouterr().out, result
 
     return run
 
 
-def test_the_papers_25_cells_are_marked_and_compared(printed):
-    text, _ = printed(make_run(80)[:1], notice="A demonstration.")
-    assert text[text.index("PN (partial") : text.index("* One of")].count("*") == 25
-    assert "(.6287)" in text
-    assert "80 reviews of the 300 asked for" in text
-    assert "A demonstration." in text
-    assert text.splitlines()[-1].startswith("Signature: config:trial|")
+def pn_table(text):
+    return text[text.index("PN (partial") : text.index("[ ] marks")]
+
+
+def test_the_best_and_those_not_separable_from_it_are_marked(printed):
+    text, result = printed(make_run(400)[:1])
+    tests = [test for test in result.rows(Comparison) if test.measure == "pn"]
+    pn = {row.name.short: figure(row.pn) for row in result.rows(Score)}
+    close = [pn[t.second] for t in tests if t.p >= 0.05 and not t.second.startswith("constant")]
+    assert re.findall(r"\[(\S+)\]", pn_table(text)) == [pn[tests[0].first]]
+    assert sorted(re.findall(r"(\S+)~", pn_table(text))) == sorted(close)
+    assert 0 < len(close) < len(tests) - 1
+
+
+def test_the_paper_is_named_only_in_a_study_that_compares_with_it(printed):
+    run = make_run(80)[:1]
+    text, _ = printed(run, verbose=True, compare_with_paper=True, notice="A demonstration.")
+    beside = text[text.index("Table 9 in brackets") : text.index("the largest gap")]
+    assert len(re.findall(r"\.\d+ \(\.\d+\)", beside)) == 25
+    assert "(.629)" in beside
+    assert text.endswith("A demonstration.\n")
+    assert "Hii" not in printed(run, verbose=True)[0]
 
 
 def test_a_large_grid_loses_no_figure_at_80_columns(printed):
-    names = product(("window:2", "jia"), ("invert", "x" * 70), ("flat", "structure", "sum", "max"))
-    text, evaluations = printed(
-        make_run(80, [ModelName(*name) for name in names]), compare_with_paper=False
-    )
-    assert max(map(len, text.splitlines()[:-1])) <= 80
+    names = product(("window:2", "jia"), ("invert", "x" * 50), ("flat", "structure", "sum", "max"))
+    text, result = printed(make_run(80, [SystemName(*name) for name in names]))
+    assert max(map(len, text.splitlines())) <= 80
     assert "…" not in text
-    assert "Table 9)" not in text
-    pn_tables = text[text.index("PN (partial") : text.index("* One of")].replace("*", "").split()
-    wanted = sorted(figure(row["pn"]) for e in evaluations for row in e.rows)
-    assert sorted(word for word in pn_tables if word[-3:].isdigit()) == wanted
+    wanted = sorted(figure(row.pn) for row in result.rows(Score))
+    assert sorted(re.findall(r"1?\.\d{3}", pn_table(text))) == wanted
 
 
 def test_an_empty_set_is_reported_and_names_stay_text(printed):
-    run = [make_predictions("easy", 40, cells=CELLS[:1]), make_predictions("hard", 0)]
-    text, _ = printed(run, name="[red]\x1b[2J")
-    assert "The set is empty" in text
-    assert "config:[red]\\x1b[2J" in text
+    run = [make_predictions("[red]\x1b[2J", 40, cells=CELLS[:1]), make_predictions("hard", 0)]
+    text, _ = printed(run)
+    assert "hard: The set is empty" in text
+    assert "[red]\\x1b[2J: 40 texts" in text

@@ -5,19 +5,22 @@ import os
 import signal
 
 import pytest
-from negbench.study import sampling
-from negbench.study.experiment import run_experiment
-from negbench.study.study import Study
 
 from negbench.api import load
 from negbench.errors import NegbenchError
+from negbench.experiments import stages
+from negbench.experiments.grid import run_grid
+from negbench.experiments.test_sets import corpus_files
 from negbench.io import reading
 from negbench.io.options import ReadOptions
 from negbench.io.writing import Output
 from negbench.lexicon import counting
+from negbench.runs.workspace import Workspace
 from negbench.runtime import workers
 from negbench.runtime.workers import Workers
 from negbench.scoring import files
+from negbench.stats.records import Score
+from negbench.text import sampling
 
 distributed = pytest.importorskip("distributed")
 
@@ -52,18 +55,22 @@ def both(cluster, monkeypatch, tmp_path, compute):
     results = []
     for scheduler in (cluster.scheduler_address, None):
         monkeypatch.setenv("NEGBENCH_CACHE", str(tmp_path / f"cache-{len(results)}"))
-        results.append(compute(Study.open("demo", scheduler=scheduler)))
+        results.append(compute(Workspace.open("demo", workers=Workers(scheduler=scheduler))))
     return results
 
 
 @pytest.mark.usefixtures("one_worker_dies")
 def test_count_and_score_equal_the_local_ones(cluster, monkeypatch, tmp_path):
     def compute(study):
-        study.override("counts", parts="category")
+        study = study.with_flags(counts={"parts": "category"})
         output = Output.choose(tmp_path / "scored.csv")
         score = functools.partial(files.score_texts, load())
-        files.annotate_files(score, study.corpus, ReadOptions(), output, study.workers, title="")
-        return study.count(study.corpus, study.reading).digest, output.path.read_bytes()
+        files.annotate_files(
+            score, corpus_files(study), ReadOptions(), output, study.workers, title=""
+        )
+        return stages.count(
+            study, corpus_files(study), study.reading
+        ).digest, output.path.read_bytes()
 
     remote, local = both(cluster, monkeypatch, tmp_path, compute)
     assert remote == local
@@ -71,9 +78,7 @@ def test_count_and_score_equal_the_local_ones(cluster, monkeypatch, tmp_path):
 
 @pytest.mark.usefixtures("one_worker_dies")
 def test_sampling_and_parsing_equal_the_local_ones(cluster, monkeypatch, tmp_path):
-    remote, local = both(
-        cluster, monkeypatch, tmp_path, lambda study: run_experiment(study).to_frame()
-    )
+    remote, local = both(cluster, monkeypatch, tmp_path, lambda study: run_grid(study).frame(Score))
     assert remote.equals(local)
 
 

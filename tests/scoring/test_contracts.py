@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from negbench.study.study import Study
 
 from negbench.components import registry
 from negbench.components.batch import Batch
+from negbench.experiments import stages
+from negbench.experiments.test_sets import corpus_files
 from negbench.io.reading import read_reviews
+from negbench.runs.workspace import Workspace
 from negbench.scoring.model import Model
 from negbench.text.tokens import tokenise
 
@@ -19,7 +21,7 @@ MODELS = [
 
 @pytest.fixture(scope="module")
 def study():
-    return Study.open("demo")
+    return Workspace.open("demo")
 
 
 @pytest.fixture(scope="module")
@@ -27,14 +29,14 @@ def texts(study):
     return [
         "",
         "not",
-        *read_reviews(study.corpus, study.reading, rated=False).text.to_pylist()[::11],
+        *read_reviews(corpus_files(study), study.reading, rated=False).text.to_pylist()[::11],
     ]
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_score_does_not_depend_on_its_batch(study, texts, name):
     model = Model.named(name)
-    resources = study.resources([model])
+    resources = stages.resources_for(study, [model])
 
     def scores(batch):
         return model.run(Batch(tokenise(batch), resources)).scores

@@ -1,14 +1,27 @@
 """Made-up predictions with known properties, for the tests of statistics, results and reports."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from negbench.stats.predictions import BASELINE, ModelName, ModelScores, Predictions
+from negbench.experiments.grid import measure_set
+from negbench.runs.manifest import SetSizes
+from negbench.runs.result import Result
+from negbench.runs.workspace import Workspace
+from negbench.stats.predictions import (
+    BASELINE,
+    PREDICTIONS_FILE,
+    Answers,
+    Predictions,
+    SystemName,
+    write_predictions,
+)
 
+STARS = {"negative": 1, "neutral": 3, "positive": 5}
 RESOLVERS = ("invert", "shift", "antonym", "specificity", "specificity-lite")
 CELLS = [
-    ModelName(*names)
+    SystemName(*names)
     for names in product(("window", "tree", "learned"), RESOLVERS, ("flat", "structure"))
 ]
 
@@ -24,11 +37,14 @@ def make_predictions(test_set="easy", size=300, mix=(0.2, 0.1, 0.7), cells=CELLS
         return np.where(rng.random(size) < 0.02, np.nan, shared - pull + rng.normal(0, 0.1, size))
 
     models = [
-        ModelScores(n, scores(n), reseeded=(scores(n),) * (n.resolver == "specificity-lite"))
-        for n in (BASELINE, *cells, ModelName("peer", "vader", "-"))
+        Answers.cut(n, scores(n), reseeded=(scores(n),) * (n.resolver == "specificity-lite"))
+        for n in (BASELINE, *cells, SystemName("peer", "vader", "-"))
     ]
     return Predictions(
-        test_set, rng.integers(2**64, size=size, dtype=np.uint64), stars, models, 0.3
+        test_set,
+        rng.integers(2**64, size=size, dtype=np.uint64),
+        stars,
+        [replace(m, token_coverage=0.3) for m in models],
     )
 
 
@@ -40,16 +56,19 @@ def make_run(size=300, cells=CELLS, seed=0):
     ]
 
 
-def make_manifest(predictions, **changes):
-    return {
-        "name": "trial",
-        "notice": "",
-        "compare_with_paper": True,
-        "config": {"seed": 1},
-        "config_source": "trial.toml",
-        "reviews": None,
-        "seed": 1,
-        "inputs": {"reviews.csv": "abc"},
-        "versions": {"negbench": "0.1.0", "numpy": "2.0"},
-        "test_sets": {p.test_set: {"requested": 300, "size": len(p.stars)} for p in predictions},
-    } | changes
+def make_result(run, resamples=100, **changes):
+    """What the grid makes of these predictions. `changes` are to its manifest."""
+    workspace = Workspace.open(flags={"grid": {"resamples": resamples}})
+    measured = {predictions.test_set: measure_set(workspace, predictions) for predictions in run}
+    sizes = {
+        p.test_set: SetSizes(
+            requested=300, size=len(p), **{c: int((p.stars == s).sum()) for c, s in STARS.items()}
+        )
+        for p in run
+    }
+    findings = {name: part.findings for name, part in measured.items()}
+    manifest = workspace.manifest("grid", [], {}, test_sets=sizes, findings=findings)
+    usual = {"name": "trial", "config_source": "trial.toml", "inputs": {"reviews.csv": "abc"}}
+    manifest = manifest.model_copy(update=usual | changes).signed()
+    rows = [row for part in measured.values() for row in part.rows]
+    return Result.of(manifest, rows, {PREDICTIONS_FILE: write_predictions(run)})

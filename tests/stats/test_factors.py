@@ -4,26 +4,28 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from negbench.stats.evaluation import Evaluation
-from negbench.stats.factors import anova, cells_of, level_means, log_evidence, stability
-from negbench.stats.specificity import table9
+from negbench.report.grid import table9
+from negbench.stats.factors import anova, level_means, log_evidence, stability
+from negbench.stats.records import Score, cells_of
 from tests.stats.synthetic import CELLS
 
 
+def cell(name, pn, test_set="easy"):
+    return Score.model_construct(test_set=test_set, **name._asdict(), pn=pn, balanced_pn=pn)
+
+
 def printed(test_set):
-    return cells_of(
-        [n._asdict() | {"pn": pn, "balanced_pn": pn} for n, pn in table9()[test_set].items()]
-    )
+    return cells_of([cell(name, pn, test_set) for name, pn in table9()[test_set].items()])
 
 
 def grid(effect, cells=CELLS):
     noise = np.random.default_rng(0).normal(0, 0.002, len(cells))
-    return [n._asdict() | {"pn": effect(n) + e} for n, e in zip(cells, noise, strict=True)]
+    return [cell(n, effect(n) + e) for n, e in zip(cells, noise, strict=True)]
 
 
 def test_table_9_gives_the_means_that_the_paper_quotes():
     easy, hard = (
-        {row["level"]: row["mean"] for row in level_means(printed(name), "resolver")}
+        {row.level: row.mean for row in level_means(printed(name), "resolver")}
         for name in ("easy", "hard")
     )
     assert (easy["invert"], easy["specificity-lite"]) == pytest.approx((0.625, 0.588), abs=0.001)
@@ -31,16 +33,16 @@ def test_table_9_gives_the_means_that_the_paper_quotes():
 
 
 def test_a_levels_interval_is_students():
-    values = [cell["pn"] for cell in printed("hard") if cell["scope"] == "window"]
+    values = [cell.pn for cell in printed("hard") if cell.scope == "window"]
     row = level_means(printed("hard"), "scope")[0]
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert (row["mean_low"], row["mean_high"]) == pytest.approx(tuple(expected))
+    assert (row.mean_low, row.mean_high) == pytest.approx(tuple(expected))
 
 
 def test_lite_is_the_steadiest_resolver_in_table_9():
-    rows = stability([Evaluation(name, printed(name), []) for name in ("easy", "hard")])
-    assert (rows[0]["resolver"], rows[-1]["resolver"]) == ("specificity-lite", "antonym")
-    assert stability([Evaluation("easy", printed("easy"), []), Evaluation("hard", [], [])]) == []
+    rows = stability(printed("easy") + printed("hard"))
+    assert (rows[0].resolver, rows[-1].resolver) == ("specificity-lite", "antonym")
+    assert stability(printed("easy")) == []
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,7 @@ def test_lite_is_the_steadiest_resolver_in_table_9():
 )
 def test_bayes_factors_against_an_effect_of_scope_in_table_9(test_sets, against):
     cells = [cell for name in test_sets for cell in printed(name)]
-    evidence = log_evidence(np.array([c["pn"] for c in cells]), [[c["scope"] for c in cells]])
+    evidence = log_evidence(np.array([c.pn for c in cells]), [[c.scope for c in cells]])
     assert math.exp(-evidence) == pytest.approx(against, abs=0.01)
 
 
@@ -66,22 +68,22 @@ def test_with_two_levels_the_bayes_factor_is_the_jzs_t_test():
 
 def test_anova_finds_a_small_effect_that_a_one_way_test_misses():
     cells = grid(lambda n: 0.3 * (n.resolver == "invert") + 0.02 * (n.scope == "tree"))
-    terms = {row["term"]: row for row in anova(cells)}
-    values = np.array([cell["pn"] for cell in cells]).reshape(3, 5, 2)
+    terms = {row.term: row for row in anova(cells)}
+    values = np.array([cell.pn for cell in cells]).reshape(3, 5, 2)
     error = values
     for axis in range(3):
         error = error - error.mean(axis, keepdims=True)
     between = 10 * ((values.mean((1, 2)) - values.mean()) ** 2).sum()
-    assert terms["scope"]["f"] == pytest.approx(between / 2 / ((error**2).sum() / 8))
-    assert terms["scope"]["bf10_alone"] < 1 < 100 < terms["scope"]["bf10_given_others"]
-    assert terms["aggregator"]["bf10_given_others"] < 3
-    assert terms["resolver"]["eta_squared"] > 0.99
+    assert terms["scope"].f == pytest.approx(between / 2 / ((error**2).sum() / 8))
+    assert terms["scope"].bf10_alone < 1 < 100 < terms["scope"].bf10_given_others
+    assert terms["aggregator"].bf10_given_others < 3
+    assert terms["resolver"].eta_squared > 0.99
 
 
 def test_anova_adapts_to_the_grid():
     two_factors = grid(lambda n: 0.5, CELLS[:10])
-    assert [row["term"] for row in anova(two_factors)] == ["resolver", "aggregator"]
+    assert [row.term for row in anova(two_factors)] == ["resolver", "aggregator"]
     assert anova(grid(lambda n: 0.5, CELLS[:2])) == []
-    assert anova([name._asdict() | {"pn": 0.5} for name in CELLS]) == []
+    assert anova([cell(name, 0.5) for name in CELLS]) == []
     assert anova([]) == []
-    assert [row["df"] for row in anova(printed("hard"))] == [2, 4, 1]
+    assert [row.df for row in anova(printed("hard"))] == [2, 4, 1]

@@ -42,7 +42,7 @@ def test_measures_agree_with_sklearn_and_equation_7(pairs):
     assert confusion.macro_f1(table) == pytest.approx(f1)
     points = [1 if t == s else 0.5 if s == 0 else 0 for t, s in pairs]
     assert confusion.pn(table) == pytest.approx(np.mean(points))
-    assert confusion.credit(truth, said).tolist() == points
+    assert confusion.PN_CREDIT[truth + 1, said + 1].tolist() == points
 
 
 def test_balanced_pn_ignores_class_sizes_and_neutral_reviews():

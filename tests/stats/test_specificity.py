@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from negbench.study.study import Study
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import RepeatedKFold
 
+from negbench.experiments import stages
 from negbench.lexicon.regression import appendix_a
+from negbench.runs.workspace import Workspace
 from negbench.stats.negated_scores import SHIFT, Words, cross_validate, human_rated, unrounded
 from negbench.stats.specificity import decision_trees, information_gain, thirds, toy_gain
 
@@ -22,9 +23,9 @@ def made_up_words(dispersion_weight, size=80):
 
 def test_the_toy_lexicon_gains_less_than_chance():
     gain = toy_gain(seed=1)
-    assert gain["bits"] == pytest.approx(0.151, abs=0.0005)
-    assert gain["uniform_bits"] == pytest.approx(0.19, abs=0.01)
-    assert gain["p"] > 0.5
+    assert gain.bits == pytest.approx(0.151, abs=0.0005)
+    assert gain.uniform_bits == pytest.approx(0.19, abs=0.01)
+    assert gain.p > 0.5
 
 
 def test_information_gain_follows_the_chain_rule_in_sklearn():
@@ -50,36 +51,36 @@ def test_the_trees_start_from_the_root_of_the_papers_figure_1():
     noise = np.random.default_rng(0).random((3, 42))
     words = Words("gold", gold.affirmative, gold.negated, gold.raw_negated, *noise)
     plain, fuller = decision_trees(words, seed=1)
-    assert plain["root"]["counts"] == [30, 8, 4]
-    assert plain["root"]["entropy"] == pytest.approx(1.125, abs=0.001)
-    assert fuller["fitted_accuracy"] > fuller["held_out_accuracy"]
+    assert plain.root.counts == [30, 8, 4]
+    assert plain.root.entropy == pytest.approx(1.125, abs=0.001)
+    assert fuller.fitted_accuracy > fuller.held_out_accuracy
 
 
 def test_the_nrc_lexicons_give_the_first_split_of_figure_1(data, tmp_path, monkeypatch):
     monkeypatch.setenv("NEGBENCH_CACHE", str(tmp_path))
-    gold = unrounded(appendix_a(), Study.open("hii", data).lexicon)
+    gold = unrounded(appendix_a(), stages.study_lexicon(Workspace.open("hii", data)))
     words = Words("gold", gold.affirmative, gold.negated, gold.raw_negated, *np.ones((3, 42)))
-    root = decision_trees(words, seed=1)[0]["root"]
-    split = [root["threshold"], *(child["entropy"] for child in root["children"])]
+    root = decision_trees(words, seed=1)[0].root
+    split = [root.threshold, *(child.entropy for child in root.children)]
     assert split == pytest.approx([0.017, 0.991, 0.439], abs=0.0005)
 
 
 def test_cross_validation_agrees_with_sklearn_and_finds_a_real_effect():
     words = made_up_words(0.5)
-    rows = {row["predictor"]: row for row in cross_validate(words, seed=1)}
+    rows = {row.predictor: row for row in cross_validate(words, seed=1)}
     x, y = words.affirmative[:, None], words.negated
     errors = [
         LinearRegression().fit(x[train], y[train]).predict(x[test]) - y[test]
         for train, test in RepeatedKFold(n_splits=10, n_repeats=5, random_state=1).split(x)
     ]
-    assert rows[SHIFT]["rmse"] == pytest.approx(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+    assert rows[SHIFT].rmse == pytest.approx(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
     for name in ("linear, dispersion (equation 4)", "non-linear, dispersion"):
-        assert rows[name]["vs_shift_high"] < 0
-        assert rows[name]["p"] < 0.01
+        assert rows[name].vs_shift_high < 0
+        assert rows[name].p < 0.01
 
 
 def test_cross_validation_does_not_reward_noise():
-    assert min(row["vs_shift"] for row in cross_validate(made_up_words(0), seed=1)) == 0
+    assert min(row.vs_shift for row in cross_validate(made_up_words(0), seed=1)) == 0
 
 
 def test_the_human_gold_standard_takes_plain_negations_only(tmp_path):

@@ -3,16 +3,17 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-import pytrec_eval
 
+import negbench
 from negbench.components.aggregators import POLARITIES
-from negbench.errors import NegbenchError
 from negbench.experiments.jia import collection, trec
-from negbench.experiments.jia.collection import Documents, read_hu_liu
+from negbench.experiments.jia.collection import read_hu_liu
 from negbench.experiments.jia.opinions import Opinions
-from negbench.experiments.jia.queries import Queries
+from negbench.experiments.jia.queries import Documents, Queries
 from negbench.text.tokens import tokenise
+from tests.support import refusal
 
 PAGES = {
     "D1": "<p>The battery is good.</p><script>battery bad bad bad</script>",
@@ -84,6 +85,7 @@ def test_the_rankings_do_not_depend_on_the_shards(run, blog, monkeypatch):
 
 
 def test_the_demos_map_is_trec_evals_on_the_written_files(run):
+    pytrec_eval = pytest.importorskip("pytrec_eval")
     assert ".1642" in run("retrieve")
     folder = Path("results/jia-demo")
     for row in rows_of(folder / "retrieval.csv"):
@@ -168,8 +170,7 @@ def test_the_real_topics_and_judgements(data):
 )
 def test_bad_files(run, blog, write, name, content, message):
     write(name, content)
-    with pytest.raises(NegbenchError, match=message):
-        run("retrieve", blog)
+    assert message in refusal("retrieve", blog)
 
 
 MINE = """text
@@ -196,7 +197,17 @@ def test_a_users_question(run, write):
 def test_a_question_with_no_answer_and_one_with_no_word(run, write):
     mine = write("mine.csv", MINE)
     assert "'zip': 0 " in run("retrieve", "--reviews", mine, "--query", "zip", "--out", "a.csv")
-    with pytest.raises(NegbenchError, match="holds no word"):
-        run("retrieve", "--reviews", mine, "--query", "?")
-    with pytest.raises(NegbenchError, match="use --query"):
-        run("retrieve", "--reviews", mine)
+    assert "holds no word" in refusal("retrieve", "--reviews", mine, "--query", "?")
+    assert "use --query" in refusal("retrieve", "--reviews", mine)
+
+
+def test_mentions_keep_the_inputs_columns(run, write):
+    frame = pd.DataFrame({"id": [7, 8, 9], "text": [*MINE.splitlines()[1:3], "A case."]})
+    found = negbench.retrieve(frame, "battery")
+    assert found[["id", "polarity"]].to_numpy().tolist() == [[8, "negative"], [7, "positive"]]
+    frame.to_csv("mine.csv", index=False)
+    run("retrieve", "--reviews", "mine.csv", "--query", "battery", "--out", "found.csv")
+    assert [(r["id"], r["text"]) for r in rows_of("found.csv")] == [
+        ("8", frame.text[1]),
+        ("7", frame.text[0]),
+    ]

@@ -2,11 +2,13 @@ import random
 
 import numpy as np
 import pytest
-from negbench.study.study import Study
 
 import negbench
 from negbench.errors import NegbenchError
+from negbench.experiments import stages
+from negbench.experiments.test_sets import study_sets
 from negbench.lexicon.storage import among_fitted, write_lexicon
+from negbench.runs.workspace import Workspace
 from tests.support import write_reviews
 
 # Invented words owe nothing to the prior. Negation turns "blick" round, but not "frob".
@@ -24,7 +26,9 @@ def folder(tmp_path_factory):
     (folder / "study.toml").write_text(
         'reviews = "reviews.jsonl"\n[lexicon]\nlearn = true\n[test_sets]\neasy = { size = 200 }'
     )
-    write_lexicon(Study.open(folder / "study.toml").lexicon, folder / "learned.parquet")
+    write_lexicon(
+        stages.study_lexicon(Workspace.open(folder / "study.toml")), folder / "learned.parquet"
+    )
     return folder
 
 
@@ -39,24 +43,32 @@ def test_a_word_that_was_never_seen_keeps_no_score_of_its_own(folder):
 
 
 def test_the_test_sets_stay_out_of_the_fit(folder):
-    study = Study.open(folder / "study.toml")
-    assert len(study.lexicon.fitted_on) == 1300
-    assert not np.any(among_fitted(study.test_sets["easy"].keys, study.lexicon.fitted_on))
-
-
-def test_a_grid_refuses_reviews_that_its_lexicon_has_seen(folder):
-    (folder / "leak.toml").write_text(
-        '[lexicon]\nsources = ["learned.parquet"]\n[test_sets]\neasy = { file = "reviews.jsonl" }'
+    study = Workspace.open(folder / "study.toml")
+    assert len(stages.study_lexicon(study).fitted_on) == 1300
+    assert not np.any(
+        among_fitted(study_sets(study)["easy"].keys, stages.study_lexicon(study).fitted_on)
     )
-    with pytest.raises(NegbenchError, match="learned from 1,300 of the test reviews"):
-        negbench.grid(
-            folder / "leak.toml", scopes=["clause"], resolvers=["lookup"], aggregators=["sum"]
+
+
+def test_reviews_that_a_grids_lexicon_has_seen_are_left_out_or_refused(folder):
+    def run(file):
+        config = (
+            f'[lexicon]\nsources = ["learned.parquet"]\n[test_sets]\neasy = {{ file = "{file}" }}'
         )
+        (folder / "leak.toml").write_text(config)
+        model = {"scopes": "clause", "resolvers": "lookup", "aggregators": "sum"}
+        return negbench.grid(folder / "leak.toml", **model)
+
+    assert set(run("reviews.jsonl").n) == {200}
+    plain = (line for line in (folder / "reviews.jsonl").open() if "not" not in line)
+    (folder / "seen.jsonl").write_text("".join(plain))
+    with pytest.raises(NegbenchError, match=r"learned from (\d+) of the \1 reviews"):
+        run("seen.jsonl")
 
 
 def test_reviews_named_for_learning_are_all_used(folder):
-    study = Study.open("demo", reviews=[folder / "reviews.jsonl"])
-    assert len(study.learn_from_named_reviews().fitted_on) == 1500
+    study = Workspace.open("demo", reviews=[folder / "reviews.jsonl"])
+    assert len(stages.lexicon_from_reviews(study).fitted_on) == 1500
 
 
 def test_test_sets_that_leave_no_negation_to_learn_are_refused(folder):

@@ -4,18 +4,22 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
-from negbench.study.experiment import run_experiment
-from negbench.study.study import Study
 
 import negbench
 from negbench.errors import NegbenchError
+from negbench.experiments.grid import run_grid
+from negbench.experiments.test_sets import calibration_set, corpus_files, study_sets
+from negbench.runs.workspace import Workspace
+from negbench.stats.records import Score
 from tests.support import write_reviews
 
 QUICK = {"scopes": ["window"], "resolvers": ["invert"], "aggregators": ["flat"]}
 
 
 def demo_rows():
-    lines = (line for path in Study.open("demo").corpus for line in path.read_text().splitlines())
+    lines = (
+        line for path in corpus_files(Workspace.open()) for line in path.read_text().splitlines()
+    )
     return [(row["text"], row["rating"]) for row in map(json.loads, lines)]
 
 
@@ -36,9 +40,10 @@ def test_the_grid_is_the_same_for_any_jobs_and_row_order(tmp_path):
 
 def test_an_empty_set_is_reported_and_the_rest_runs(tmp_path):
     reviews = write_reviews(tmp_path / "a.jsonl", [("no, awful", 1), ("not a toy, lovely", 5)])
-    experiment = run_experiment(Study.open("demo", reviews=[reviews]))
-    assert [sizes["size"] for sizes in experiment.manifest["test_sets"].values()] == [2, 0, 0]
-    assert set(experiment.to_frame().test_set) == {"easy"}
+    result = run_grid(Workspace.open("demo", reviews=[reviews], flags={"grid": QUICK}))
+    assert [sizes.size for sizes in result.manifest.test_sets.values()] == [2, 0, 0]
+    assert set(result.frame(Score).test_set) == {"easy"}
+    assert "empty" in result.manifest.findings["hard"][0]
 
 
 def test_a_changed_file_is_not_answered_from_the_cache(tmp_path):
@@ -67,12 +72,14 @@ def test_a_fixed_file_is_used_whole(tmp_path):
 
 
 def test_cutoffs_are_fitted_on_other_reviews(tmp_path):
-    study = Study.open(
+    study = Workspace.open(
         config(tmp_path, '[test_sets]\neasy = { size = 100 }\n[grid]\ncutoffs = "fitted"')
     )
-    study.choose(**QUICK)
-    assert all(not np.isin(study.calibration.keys, s.keys).any() for s in study.test_sets.values())
-    assert run_experiment(study).predictions[0].models[1].cutoffs != (-0.2, 0.2)
+    study = study.with_flags(grid=QUICK)
+    assert all(
+        not np.isin(calibration_set(study).keys, s.keys).any() for s in study_sets(study).values()
+    )
+    assert run_grid(study).rows(Score)[1].cutoff_low != -0.2
 
 
 def test_peers_and_outside_predictions(tmp_path):

@@ -1,9 +1,9 @@
 import pytest
-from negbench.study.experiment import run_experiment
-from negbench.study.settings import builtin_configs, read_settings
-from negbench.study.study import Study
 
 from negbench.errors import NegbenchError
+from negbench.experiments.grid import run_grid
+from negbench.runs.config_files import builtin_configs
+from negbench.runs.workspace import Workspace
 
 
 @pytest.mark.parametrize(
@@ -32,28 +32,31 @@ from negbench.errors import NegbenchError
         ('extends = "mine.toml"', r"extends itself"),
         ("format = 2", r"reads format 1"),
         ("", r"No reviews"),
+        ('[grid]\nscopes = ["window:1,2,3"]', r"gives 'n' twice.*window:1..8"),
+        ('[grid]\nscopes = ["window:8..1"]', r"must have 2 to 100 values"),
+        ("[polarity]\nnotice = ''", r'line 1: .*needs the line experiment = "jia"'),
+        ('extends = "jia-demo"\n[lexicon]\nlearn = true', r"line 3: .*learn no lexicon"),
+        ('extends = "jia-demo"\n[grid]\nseeds = 1', r"line 2: .*do not read 'grid'"),
     ],
 )
 def test_a_bad_config_names_the_place_and_the_cause(tmp_path, content, message):
     (tmp_path / "mine.toml").write_text(content)
     with pytest.raises(NegbenchError, match=message) as caught:
-        run_experiment(Study.open(tmp_path / "mine.toml"))
+        run_grid(Workspace.open(tmp_path / "mine.toml"))
     assert "mine.toml" in str(caught.value)
 
 
 def test_extends_changes_only_the_keys_given(tmp_path):
     (tmp_path / "mine.toml").write_text('\ufeffextends = "hii"\r\n[fit]\r\ngold = "rebuilt"')
-    fit = Study.open(tmp_path / "mine.toml").settings.fit
+    fit = Workspace.open(tmp_path / "mine.toml").config.fit
     assert (fit.gold, fit.backoff) == ("rebuilt", "published")
 
 
-@pytest.mark.parametrize(
-    "name", [n for n, f in builtin_configs().items() if "experiment" not in read_settings(f)]
-)
+@pytest.mark.parametrize("name", builtin_configs())
 def test_built_in_configs_are_valid(name):
-    assert Study.open(name).settings.description
+    assert Workspace.open(name).config.description
 
 
 def test_missing_data_names_the_fetch_that_brings_it(tmp_path):
     with pytest.raises(NegbenchError, match="negbench fetch"):
-        run_experiment(Study.open("hii", tmp_path))
+        run_grid(Workspace.open("hii", tmp_path))

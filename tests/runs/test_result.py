@@ -4,21 +4,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from negbench.results.folder import replace_report
-from negbench.results.signature import signature
-from negbench.results.store import load_results, save_results
 
 from negbench.errors import NegbenchError
-from negbench.stats.evaluation import evaluate
+from negbench.runs.folder import replace_report
+from negbench.runs.result import Result
 from negbench.stats.measures import score_classes
-from tests.stats.synthetic import CELLS, make_manifest, make_predictions, make_run
+from negbench.stats.predictions import SystemName
+from negbench.stats.records import Score
+from tests.stats.synthetic import CELLS, make_predictions, make_result, make_run
 
 
 def save(folder, seed=0, run=None):
     run = run or make_run(60, CELLS[:3], seed)
-    evaluations = [evaluate(predictions, seed=1, resamples=50) for predictions in run]
-    save_results(folder, make_manifest(run), run, evaluations)
-    return run, evaluations
+    result = make_result(run)
+    result.save(folder)
+    return run, result.rows(Score)
+
+
+def load_results(folder):
+    result = Result.load(folder / "manifest.json")
+    return result.rows(Score), result.predictions
 
 
 def contents(folder):
@@ -27,14 +32,12 @@ def contents(folder):
 
 def test_results_read_back_as_written(tmp_path):
     run, evaluations = save(tmp_path)
-    results = load_results(tmp_path)
-    assert repr(results.evaluations) == repr(evaluations)
+    rows, predictions = load_results(tmp_path)
+    assert repr(rows) == repr(evaluations)
     order = np.argsort(run[1].review_keys)
-    model = run[1].models[2]
-    assert (results.answers["hard"].review_keys == run[1].review_keys[order]).all()
-    assert (
-        results.answers["hard"].classes[str(model.name)] == score_classes(model.scores)[order]
-    ).all()
+    model = run[1].systems[2]
+    assert (predictions["hard"].review_keys == run[1].review_keys[order]).all()
+    assert (predictions["hard"].systems[2].classes == score_classes(model.scores)[order]).all()
 
 
 def test_scores_csv_starts_with_the_promised_columns(tmp_path):
@@ -54,11 +57,10 @@ def test_a_rerun_gives_the_same_bytes(tmp_path):
 
 def test_a_run_with_only_empty_sets_is_stored(tmp_path):
     save(tmp_path, run=[make_predictions(size=0)])
-    results = load_results(tmp_path)
-    assert (results.evaluations[0].rows, results.answers) == ([], {})
+    assert load_results(tmp_path) == ([], {})
 
 
-@pytest.mark.parametrize("failing_move", range(8))
+@pytest.mark.parametrize("failing_move", range(10))
 def test_an_interrupted_save_leaves_the_earlier_results_whole(tmp_path, monkeypatch, failing_move):
     save(tmp_path)
     replace_report(tmp_path, {"report.md": b"old"})
@@ -106,11 +108,11 @@ def test_a_strangers_file_is_not_overwritten(tmp_path, name):
     ("name", "damage", "message"),
     [
         ("manifest.json", lambda old: old[:40], "not valid JSON"),
-        ("manifest.json", lambda old: b"[]", "not a grid's manifest"),
-        ("manifest.json", lambda old: old.replace(b'format": 1', b'format": 9'), "has format 9"),
+        ("manifest.json", lambda old: b"[]", "not written by negbench"),
+        ("manifest.json", lambda old: old.replace(b'format": 2', b'format": 9'), "has format 9"),
         ("scores.csv", lambda old: old.replace(b",60,", b",sixty,", 1), "line 2: n is 'sixty'"),
-        ("scores.csv", lambda old: old.replace(b",pn,", b",PN,"), "no column 'pn'"),
-        ("scores.csv", lambda old: old[:-30], "line 25"),
+        ("scores.csv", lambda old: old.replace(b",pn,", b",PN,"), "no 'pn'"),
+        ("scores.csv", lambda old: old[:-50], "line 25"),
         ("predictions.parquet", lambda old: old[:100], "is damaged"),
     ],
 )
@@ -125,12 +127,40 @@ def test_scores_saved_again_by_a_spreadsheet_read_the_same(tmp_path):
     _, evaluations = save(tmp_path)
     scores = tmp_path / "scores.csv"
     scores.write_bytes(b"\xef\xbb\xbf" + scores.read_bytes().replace(b"\n", b"\r\n") + b",,\r\n")
-    assert repr(load_results(tmp_path).evaluations) == repr(evaluations)
+    assert repr(load_results(tmp_path)[0]) == repr(evaluations)
 
 
 def test_the_signature_follows_settings_and_data_but_not_file_names(tmp_path):
     run, _ = save(tmp_path)
     stored = json.loads((tmp_path / "manifest.json").read_text())["signature"]
-    assert signature(make_manifest(run, inputs={"moved.csv": "abc"})) == stored
-    assert signature(make_manifest(run, inputs={"reviews.csv": "abd"})) != stored
-    assert signature(make_manifest(run, config={"seed": 1, "window": 2})) != stored
+    assert make_result(run, inputs={"moved.csv": "abc"}).manifest.signature == stored
+    assert make_result(run, inputs={"reviews.csv": "abd"}).manifest.signature != stored
+    assert make_result(run, config={"seed": 2}).manifest.signature != stored
+
+
+def test_a_users_file_survives_beside_our_manifest(tmp_path):
+    save(tmp_path)
+    ours = (tmp_path / "scores.csv").read_text()
+    (tmp_path / "scores.csv").write_text("name,score\nmine,1\n")
+    with pytest.raises(NegbenchError, match=r"scores\.csv was not written by negbench"):
+        save(tmp_path, seed=5)
+    assert (tmp_path / "scores.csv").read_text() == "name,score\nmine,1\n"
+    (tmp_path / "scores.csv").write_text(ours + "my remark\n")
+    save(tmp_path, seed=5)
+    assert (tmp_path / "outdated-1-scores.csv").read_text() == ours + "my remark\n"
+
+
+def test_a_manifest_cannot_make_us_delete_a_file_elsewhere(tmp_path):
+    save(tmp_path / "out")
+    (tmp_path / "mine.txt").write_text("mine")
+    manifest = tmp_path / "out/manifest.json"
+    manifest.write_text(manifest.read_text().replace('"files": {', '"files": {"../mine.txt": "", '))
+    with pytest.raises(NegbenchError, match="would be overwritten"):
+        save(tmp_path / "out", seed=5)
+    assert (tmp_path / "mine.txt").exists()
+
+
+def test_a_name_that_a_spreadsheet_would_run_is_escaped_and_reads_back(tmp_path):
+    _, rows = save(tmp_path, run=[make_predictions(cells=[SystemName("peer", "=1+1")])])
+    assert ",'=1+1," in (tmp_path / "scores.csv").read_text()
+    assert repr(load_results(tmp_path)[0]) == repr(rows)

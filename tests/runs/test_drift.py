@@ -2,24 +2,26 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from negbench.results.answers import Answers
-from negbench.results.drift import drifted_cells, drifted_inputs
-from negbench.results.store import Results
 
-from negbench.stats.evaluation import evaluate
-from tests.stats.synthetic import CELLS, make_manifest, make_predictions
+from negbench.runs.drift import find_drift
+from negbench.stats.predictions import Answers
+from negbench.stats.records import Score
+from tests.stats.synthetic import CELLS, make_predictions, make_result
 
 
 def results(predictions):
-    evaluation = evaluate(predictions, seed=1, resamples=10)
-    return Results(make_manifest([predictions]), [evaluation], {"easy": Answers.of(predictions)})
+    return make_result([predictions])
+
+
+def drifted_cells(stored, fresh):
+    return find_drift(stored, fresh).rows
 
 
 def with_wrong_answers(predictions, count):
-    baseline, cell, *rest = predictions.models
+    baseline, cell, *rest = predictions.systems
     scores = cell.scores.copy()
     scores[np.flatnonzero((predictions.stars == 1) & (scores < -0.2))[:count]] = -0.19
-    return replace(predictions, models=[baseline, replace(cell, scores=scores), *rest])
+    return replace(predictions, systems=[baseline, Answers.cut(cell.name, scores), *rest])
 
 
 @pytest.fixture
@@ -39,14 +41,15 @@ def test_more_changed_answers_name_their_cell(predictions):
 
 def test_an_edited_figure_has_no_changed_review_to_excuse_it(predictions):
     stored = results(predictions)
-    stored.evaluations[0].rows[2]["pn"] += 0.003
+    rows = stored.rows(Score)
+    rows[2] = rows[2].with_values(pn=rows[2].pn + 0.003)
     [line] = drifted_cells(stored, results(predictions))
     assert line.startswith("easy window/invert/structure: pn ")
 
 
 def test_other_reviews_and_missing_models_are_drift(predictions):
     other = replace(
-        predictions, review_keys=predictions.review_keys + 1, models=predictions.models[:3]
+        predictions, review_keys=predictions.review_keys + 1, systems=predictions.systems[:3]
     )
     assert drifted_cells(results(predictions), results(other)) == [
         "easy: the reviews or their stars are not the stored ones",
@@ -55,12 +58,11 @@ def test_other_reviews_and_missing_models_are_drift(predictions):
 
 
 def test_changed_inputs_and_settings_are_named():
-    stored = make_manifest([], config={"grid": {"seeds": 5, "cut": 0.2}})
-    fresh = make_manifest(
-        [], config={"grid": {"seeds": 3, "cut": 0.2}}, inputs={"reviews.csv": "xyz"}
-    )
-    assert drifted_inputs(stored, fresh) == [
-        "input reviews.csv: abc -> xyz",
-        "setting grid.seeds: 5 -> 3",
+    stored = make_result([], config={"grid": {"seeds": 3, "resamples": 100}})
+    fresh = make_result([], inputs={"reviews.csv": "xyz"})
+    lines = find_drift(stored, fresh).inputs
+    assert lines[0] == "input reviews.csv: abc -> xyz"
+    assert [line for line in lines if "grid" in line.split(":")[0]] == [
+        "setting grid.seeds: 3 -> 5"
     ]
-    assert drifted_inputs(stored, stored) == []
+    assert find_drift(fresh, fresh).inputs == []

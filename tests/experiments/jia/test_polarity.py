@@ -3,16 +3,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from negbench.experiments.jia.session import Session
 
 from negbench.components import registry
 from negbench.components.aggregators import MIXED, NEGATIVE, POLARITIES, POSITIVE
+from negbench.components.batch import Batch
 from negbench.components.registry import create
 from negbench.errors import NegbenchError
 from negbench.experiments.jia import classifiers
 from negbench.experiments.jia.features import FEATURES, candidate_scopes, features, whole_sentences
-from negbench.experiments.jia.sentences import Sentences, read_barnes, read_treebank
+from negbench.experiments.jia.methods import jia_resources
+from negbench.experiments.jia.sentences import LabelledSentences, read_barnes, read_treebank
+from negbench.runs.workspace import Workspace
 from negbench.text.tokens import tokenise
+from tests.support import refusal
 
 QUICK = 'extends = "jia-demo"\n[polarity]\nscopes = ["none"]\n'
 # The whole is positive, "is n't good" negative, and "good" positive.
@@ -27,9 +30,13 @@ def rows_of(path):
         return {(r["test_set"], r["scope"], r["classifier"]): r for r in csv.DictReader(file)}
 
 
+def batch_of(sentences):
+    return Batch(sentences.tokens, jia_resources(Workspace.open("jia-demo")))
+
+
 def features_of(text, scope="jia"):
-    sentences = Sentences(tokenise([text]), np.zeros(1, np.int8))
-    batch = Session.open(jobs=1).batch(sentences.tokens)
+    sentences = LabelledSentences(tokenise([text]), np.zeros(1, np.int8))
+    batch = batch_of(sentences)
     batch.parse(np.ones(1, dtype=bool))
     (found,) = features(batch, whole_sentences(sentences), [create("scope", scope)])
     return {name: POLARITIES[code] for name, code in zip(FEATURES, found[0], strict=True) if code}
@@ -37,7 +44,7 @@ def features_of(text, scope="jia"):
 
 def test_the_gold_label_is_that_of_the_smallest_phrase_over_cue_and_scope(write):
     sentences = read_treebank(write("trees.txt", "(3 (2 Très) (3 good))\n" + TREE))
-    units = candidate_scopes(sentences, Session.open(jobs=1).batch(sentences.tokens))
+    units = candidate_scopes(sentences, batch_of(sentences))
     assert sentences.labels.tolist() == [1]
     assert sentences.tokens.original(units.start[0], units.end[0]) == "good"
     assert units.label.tolist() == [-1]
@@ -121,8 +128,7 @@ def test_check_finds_a_changed_figure(run, write):
     stored = Path("results/quick/polarity.csv")
     accuracy = rows_of(stored)["demo", "jia", "SM"]["accuracy"]
     stored.write_text(stored.read_text().replace(accuracy, "0.1", 1))
-    with pytest.raises(NegbenchError, match="rerun differs"):
-        run("polarity", "quick.toml", "--check")
+    assert "has drifted" in refusal("polarity", "quick.toml", "--check")
 
 
 def test_own_sentences_and_how_mixed_is_scored(run, write):
@@ -157,8 +163,9 @@ def test_the_tree_is_trained_on_the_training_trees_alone(run, write):
 
 def test_a_users_file_is_never_overwritten(run, write):
     mine = write("polarity.csv", "text,label\nNot good.,negative\n")
-    with pytest.raises(NegbenchError, match="was not written by"):
-        run("polarity", write("quick.toml", QUICK), "--reviews", mine, "--out", ".")
+    assert "was not written by" in refusal(
+        "polarity", write("quick.toml", QUICK), "--reviews", mine, "--out", "."
+    )
     assert mine.read_text() == "text,label\nNot good.,negative\n"
 
 
@@ -174,8 +181,7 @@ def test_a_users_file_is_never_overwritten(run, write):
 def test_bad_input(run, write, arguments, message):
     write("typo.toml", QUICK.replace("none", "sc44"))
     write("plain.csv", "text,label\nGood.,positive\n")
-    with pytest.raises(NegbenchError, match=message):
-        run("polarity", *arguments)
+    assert message in refusal("polarity", *arguments)
 
 
 def test_a_plugins_scope_is_compared(run, write, monkeypatch):
@@ -191,3 +197,23 @@ def test_a_plugins_scope_is_compared(run, write, monkeypatch):
     )
     config = write("quick.toml", QUICK.replace("none", "rest"))
     assert "rest+SM" in run("polarity", config, "--plugin", plugin)
+
+
+def test_another_column_is_another_study_and_check_serves_both(run, write):
+    mine = write("mine.csv", "text,title,label\nNot good.,Not bad.,negative\n")
+    quick = write("quick.toml", QUICK)
+    run("polarity", quick, "--reviews", mine)
+    run("polarity", quick, "--reviews", mine, "--text-column", "title")
+    folders = list(Path("results").iterdir())
+    accuracies = {rows_of(f / "polarity.csv")["yours", "jia", "SM"]["accuracy"] for f in folders}
+    assert accuracies == {"0.0", "1.0"}
+    assert all("rows agree" in run("check", folder) for folder in folders)
+
+
+def test_a_rule_file_is_an_input(run, write):
+    quick = write("quick.toml", QUICK.replace("none", "clause:rules.toml"))
+    signatures = set()
+    for cue in ("sans", "lacking"):
+        write("rules.toml", f'cues = ["{cue}"]')
+        signatures.add(run("polarity", quick).splitlines()[-1])
+    assert len(signatures) == 2

@@ -1,15 +1,15 @@
 import functools
+import itertools
 
 import numpy as np
 import pytest
-from negbench.study import sampling
-from negbench.study.config import SetSettings
 
-from negbench.components.batch import Resources
-from negbench.io.options import ReadOptions
+from negbench.experiments import test_sets
 from negbench.lexicon.storage import shortened
+from negbench.runs.workspace import Workspace
 from negbench.runtime import cache as checkpoint
 from negbench.runtime.workers import Workers
+from negbench.text import sampling
 from negbench.text.tokens import tokenise
 from tests.support import lexicon_of, write_reviews
 
@@ -25,10 +25,10 @@ ROWS = [
     (f"{text} {number}", stars) for text, (size, stars) in KINDS.items() for number in range(size)
 ]
 SETS = {
-    "easy": SetSettings(kind="easy", size=25),
-    "hard": SetSettings(kind="hard"),
-    "wrong": SetSettings(kind="hard", rule="wrong"),
-    "balanced": SetSettings(kind="hard-balanced"),
+    "easy": {"kind": "easy", "size": 25},
+    "hard": {"kind": "hard"},
+    "wrong": {"kind": "hard", "rule": "wrong"},
+    "balanced": {"kind": "hard-balanced"},
 }
 
 
@@ -38,16 +38,18 @@ def draw(tmp_path, monkeypatch):
         sampling, "read_chunks", functools.partial(sampling.read_chunks, chunk_bytes=100)
     )
 
-    def run(rows=ROWS, seed=0, jobs=1, key=None, **lexicon):
-        resources = Resources(lexicon_of({"good": 0.6, "bad": -0.6, "fine": 0.5}, **lexicon), seed)
-        files = [write_reviews(tmp_path / "reviews.jsonl", rows)]
-        sample = sampling.Sample.of(
-            sampling.draw_sets(files, ReadOptions(), SETS, 15, resources, Workers(jobs), key)
-        )
-        return {
-            name: reviews.text.to_pylist()
-            for name, reviews in (sample.sets | {"spare": sample.spare}).items()
-        }
+    caches = (tmp_path / f"cache-{number}" for number in itertools.count())
+
+    def run(rows=ROWS, seed=0, jobs=1, cache=None, **lexicon):
+        scores = lexicon_of({"good": 0.6, "bad": -0.6, "fine": 0.5}, **lexicon)
+        monkeypatch.setattr(test_sets, "compiled_lexicon", lambda workspace: scores)
+        monkeypatch.setenv("NEGBENCH_CACHE", str(cache or next(caches)))
+        write_reviews(tmp_path / "reviews.jsonl", rows)
+        (tmp_path / "a.toml").write_text(f'seed = {seed}\nreviews = "reviews.jsonl"')
+        flags = {"test_sets": SETS, "grid": {"calibration_size": 15}}
+        workspace = Workspace.open(tmp_path / "a.toml", flags=flags, workers=Workers(jobs))
+        sets, spare = test_sets._drawn(workspace)
+        return {name: s.reviews.text.to_pylist() for name, s in (sets | {"spare": spare}).items()}
 
     return run
 
@@ -78,7 +80,7 @@ def test_reviews_that_the_lexicon_learned_from_are_never_drawn(draw):
     assert kinds(draw(fitted_on=seen)["hard"]) == {"not bad": 10}
 
 
-def test_an_interrupted_sample_resumes(draw, monkeypatch):
+def test_an_interrupted_sample_resumes(draw, monkeypatch, tmp_path):
     whole, candidates, calls = draw(), sampling._Candidates.__call__, []
 
     def interrupted_once(self, shard):
@@ -90,6 +92,6 @@ def test_an_interrupted_sample_resumes(draw, monkeypatch):
     monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(sampling._Candidates, "__call__", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        draw(key="resumed-sample")
-    assert draw(key="resumed-sample") == whole
+        draw(cache=tmp_path)
+    assert draw(cache=tmp_path) == whole
     assert sum(calls) == len(ROWS) + calls[9]

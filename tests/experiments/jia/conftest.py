@@ -1,20 +1,13 @@
 import pytest
-from typer.testing import CliRunner
 
-from negbench.cli import app
+from tests.support import cli
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Runs a command in an empty folder, and gives its standard output."""
     monkeypatch.chdir(tmp_path)
-
-    def invoke(*arguments):
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.stdout
-
-    return invoke
+    return lambda *arguments: cli(*arguments).out
 
 
 @pytest.fixture
