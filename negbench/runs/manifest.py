@@ -133,6 +133,7 @@ def _from_format_1(content: dict[str, Any], path: Path) -> dict[str, Any]:
         return content | {"experiment": "grid", "files": files}
     experiment = path.name.removesuffix("-manifest.json")
     return content | {
+        _FORMAT_KEY: 1,
         "experiment": experiment,
         "notice": config.get(experiment, {}).get("notice", ""),
         "config_source": content.get("name"),
