@@ -11,6 +11,7 @@ from pyarrow import csv, json, parquet
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import negbench
+from benchmarks.features import options, shapes, start
 from benchmarks.harness import EASY_SET, Bench, Timing, best_time, report
 from negbench.parsing.models import spacy_model
 
@@ -180,17 +181,20 @@ def commands(bench: Bench) -> None:
         report(f"`lexicon`, learning from {size:,} reviews", learning)
 
 
-GROUPS = {group.__name__: group for group in (grid, score, lengths, calls, count, scale, commands)}
+GROUPS = {
+    group.__name__: group
+    for group in (grid, score, lengths, calls, start, options, shapes, count, scale, commands)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", default=",".join(GROUPS), help="default: %(default)s")
-    options = parser.parse_args()
-    if not (options.data / "reviews").is_dir():
-        sys.exit(f"No reviews in {options.data}. Run `negbench fetch hii`, or set DATA.")
+    given = parser.parse_args()
+    if not (given.data / "reviews").is_dir():
+        sys.exit(f"No reviews in {given.data}. Run `negbench fetch hii`, or set DATA.")
     print("| Job | negbench | Peer | Its time | Ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.data, Path(scratch))
-        for name in options.only.split(","):
+        bench = Bench(given.data, Path(scratch))
+        for name in given.only.split(","):
             GROUPS[name](bench)

@@ -43,6 +43,15 @@ def counter(path):
         counts.update(pairwise(words))
 
 
+def nltk_marks(path):
+    """It splits no sentences and writes nothing, which favours it."""
+    from nltk.sentiment.util import mark_negation
+    from nltk.tokenize import word_tokenize
+
+    for text in texts(path):
+        mark_negation(word_tokenize(text, preserve_line=True), shallow=True)
+
+
 def read(path):
     """The least that any sampler in Python does."""
     for _ in texts(path):
