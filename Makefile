@@ -56,6 +56,7 @@ models: $(DEV_INSTALLED)
 	$(NEGBENCH) scopes $(DATA)/scopes/conandoyle-neg/*training* --train negbench/data/scopes-conandoyle.npz
 	$(NEGBENCH) scopes $(DATA)/scopes/sfu-review --train negbench/data/scopes-sfu.npz
 	$(NEGBENCH) lexicon scorer --data $(DATA) -o negbench/data/reviews-lexicon.parquet
+	$(BIN)/python scripts/build_index.py
 
 # ONLY=score,count picks groups of benchmarks.
 bench: $(DEV_INSTALLED)

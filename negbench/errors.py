@@ -1,7 +1,6 @@
 """The one exception that reaches users, and the wording that its messages share."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class NegbenchError(Exception):
@@ -9,6 +8,8 @@ class NegbenchError(Exception):
 
 
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> NegbenchError:
+    from difflib import get_close_matches
+
     names = list(valid)
     nearest = get_close_matches(name, names, n=1, cutoff=0.5)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""

@@ -6,7 +6,10 @@ import pytest
 from hypothesis import settings
 
 from negbench.parsing import models
+from negbench.runtime.kernels import compile_from_now_on
 
+# Otherwise the order of the tests would decide which of them run compiled code.
+compile_from_now_on()
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

@@ -9,7 +9,7 @@ from negbench.components.base import Aggregator
 from negbench.components.batch import Batch
 from negbench.lexicon.lexicon import Terms
 from negbench.runtime.arrays import Floats, Ints, Keys
-from negbench.runtime.kernels import inlined, kernel, u32, u64
+from negbench.runtime.kernels import inlined, quick_kernel, u32, u64
 from negbench.text.characters import word_key
 from negbench.text.tokens import Tokens
 
@@ -48,7 +48,7 @@ def term_weights(tokens: Tokens, term_tokens: Ints) -> tuple[Floats, Ints, Ints]
     return _term_weights(term_tokens, tokens.keys, tokens.sentence_offsets, tokens.review_sentences)
 
 
-@kernel
+@quick_kernel
 def _term_weights(
     term_tokens: Ints, keys: Keys, sentences: Ints, reviews: Ints
 ) -> tuple[Floats, Ints, Ints]:
@@ -77,7 +77,7 @@ def _ramp(length: int, halfway: float) -> float:
     return float(length) ** 4 / (float(length) ** 4 + halfway**4)
 
 
-@kernel
+@quick_kernel
 def baseline_shares(lengths: Ints) -> Floats:
     """How much of the baseline a review of each length gets."""
     return np.array([_ramp(length, _BASELINE_TOKENS) for length in lengths])
@@ -90,7 +90,7 @@ def _share(direction: float, emphasis: float) -> float:
     return squash / (1.0 + math.exp(-emphasis))
 
 
-@kernel
+@quick_kernel
 def _weights_to_parts(
     weights: Floats,
     term_offsets: Ints,

@@ -5,14 +5,12 @@ scores is the one used: "terrible" has "unalarming" before "good".
 """
 
 import warnings
-import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from negbench.errors import NegbenchError, missing_extra
 from negbench.lexicon.lexicon import Lexicon
@@ -26,6 +24,8 @@ SHIPPED_ANTONYMS = package_file("antonyms.parquet")
 
 def antonym_scores(lexicon: Lexicon, table_file: Path = SHIPPED_ANTONYMS) -> Floats:
     """For each entry, the score of its first antonym that the lexicon has, or NaN."""
+    import pyarrow.parquet as pq
+
     table = pq.ParquetFile(table_file).read()
     lists = table["antonyms"].combine_chunks()
     words = lexicon.entries(table["word"].combine_chunks())[owners(to_numpy(lists.offsets))]
@@ -42,6 +42,8 @@ _PARTS_OF_SPEECH = "arvn"
 
 
 def open_wordnet(archive: Path) -> Any:
+    import zipfile
+
     try:
         import nltk
         from nltk.corpus.reader import WordNetCorpusReader
@@ -112,6 +114,8 @@ def _with_inflections(wordnet: Any) -> list[str]:
 
 def write_antonym_table(archive: Path, target: Path) -> int:
     """Returns the number of words with an antonym."""
+    import pyarrow.parquet as pq
+
     wordnet = open_wordnet(archive)
     words, found = _with_inflections(wordnet), {}
     with track("Searching WordNet", len(words)) as advance:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from negbench.errors import NegbenchError
 from negbench.lexicon.additions import ADDED, ExtendedLexicon
@@ -43,6 +42,8 @@ def from_stored(table: pa.Table) -> Lexicon:
 
 
 def write_lexicon(lexicon: Lexicon, path: Path) -> None:
+    import pyarrow.parquet as pq
+
     with atomic_path(path) as scratch:
         pq.write_table(
             stored_table(lexicon),
@@ -55,6 +56,8 @@ def write_lexicon(lexicon: Lexicon, path: Path) -> None:
 
 
 def is_stored_lexicon(path: Path) -> bool:
+    import pyarrow.parquet as pq
+
     try:
         schema = pq.ParquetFile(path).schema_arrow
     except pa.ArrowInvalid:
@@ -63,6 +66,8 @@ def is_stored_lexicon(path: Path) -> bool:
 
 
 def read_lexicon(path: Path) -> Lexicon:
+    import pyarrow.parquet as pq
+
     return from_stored(pq.ParquetFile(path).read(use_threads=False))
 
 

@@ -128,5 +128,9 @@ def mark_texts(marker: Marker, texts: pa.Array) -> Annotation:
     marks = marker(texts)
     columns = {"marked": marks.suffixed(), "negations": marks.offset_lists()}
     return Annotation(
-        columns, counts={"rows": len(texts), "cues": len(set(marks.scopes.cue.tolist()))}
+        columns,
+        counts={
+            "rows": len(texts),
+            "cues": int(np.count_nonzero(np.diff(marks.scopes.cue, prepend=-1))),
+        },
     )

@@ -125,13 +125,12 @@ class Marks:
     def suffixed(self) -> pa.Array:
         """Return the texts with `_NEG` after each word that lies under an odd number of cues."""
         tokens, scopes = self.tokens, self.scopes
-        inside = np.unique(ranges(scopes.start, scopes.end))
-        inside = inside[negated_rows(inside, scopes, len(tokens))]
+        inside = negated_rows(np.arange(len(tokens), dtype=np.int32), scopes, len(tokens))
         wanted = tokens.is_word
         # The parts of "John's" and "doesn't" stay together, unless they are in two texts.
         following = np.minimum(inside + 1, len(tokens) - 1)
         goes_on = wanted[following] & (tokens.starts[following] == tokens.ends[inside])
-        goes_on &= ~np.isin(following, tokens.review_offsets)
+        goes_on &= tokens.sentence_end(inside) > following
         wanted[ranges(scopes.cue, self.cue_ends)] = False
         places = tokens.ends[inside[wanted[inside] & ~goes_on]]
         data = np.insert(tokens.data, places.repeat(len(_SUFFIX)), np.tile(_SUFFIX, len(places)))

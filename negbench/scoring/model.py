@@ -11,7 +11,7 @@ from negbench.components.registry import create
 from negbench.errors import NegbenchError
 from negbench.lexicon.lexicon import Terms
 from negbench.runtime.arrays import Floats, Ints, ranges
-from negbench.runtime.kernels import i64, kernel, u64
+from negbench.runtime.kernels import i64, quick_kernel, u64
 
 
 class BrokenContract(Exception):
@@ -141,7 +141,7 @@ def _vector(answer: object) -> Floats:
     return values
 
 
-@kernel
+@quick_kernel
 def _replaced(scores: Floats, rows: Ints, answers: Floats) -> Floats:
     if len(answers) != len(rows):
         raise BrokenContract("one score for each term")
@@ -153,7 +153,7 @@ def _replaced(scores: Floats, rows: Ints, answers: Floats) -> Floats:
     return resolved
 
 
-@kernel
+@quick_kernel
 def _odd_rows(tokens: Ints, starts: Ints, ends: Ints, cues: Ints, token_count: int) -> Ints:
     odd = np.zeros(token_count + 1, np.uint8)
     if len(starts) != len(ends):
@@ -177,7 +177,7 @@ def _odd_rows(tokens: Ints, starts: Ints, ends: Ints, cues: Ints, token_count: i
     return rows[: i64(count)]
 
 
-@kernel
+@quick_kernel
 def _review_sums(parts: Floats, tokens: Ints, sentence_offsets: Ints, reviews: Ints) -> Floats:
     if len(parts) != len(tokens):
         raise BrokenContract("one part for each term")

@@ -11,9 +11,9 @@ import numpy as np
 from negbench.components.batch import Batch, Resources
 from negbench.errors import NegbenchError
 from negbench.lexicon.additions import ExtendedLexicon, word_entries
-from negbench.lexicon.storage import SHIPPED_LEXICON, read_lexicon
+from negbench.lexicon.shipped import shipped_lexicon
 from negbench.runtime.arrays import Floats, Ints
-from negbench.runtime.kernels import kernel
+from negbench.runtime.kernels import quick_kernel
 from negbench.runtime.workers import Workers, keep_freed_memory
 from negbench.scoring.model import Model
 from negbench.scoring.shapes import Texts
@@ -88,7 +88,7 @@ def in_batches(
     return workers.map(work, batches) if workers else map(work, batches)
 
 
-@kernel
+@quick_kernel
 def _zero_where_no_term(scores: Floats, review_sentences: Ints) -> None:
     for review in range(len(scores)):
         if np.isnan(scores[review]) and review_sentences[review + 1] > review_sentences[review]:
@@ -97,4 +97,4 @@ def _zero_where_no_term(scores: Floats, review_sentences: Ints) -> None:
 
 @cache
 def default_scorer() -> Scorer:
-    return Scorer(Model.named(DEFAULT_MODEL), Resources(read_lexicon(SHIPPED_LEXICON)))
+    return Scorer(Model.named(DEFAULT_MODEL), Resources(shipped_lexicon()))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negbench.runtime.arrays import Ints, Mask
-from negbench.runtime.kernels import kernel
+from negbench.runtime.kernels import quick_kernel
 from negbench.text.characters import NUMBER, PAUSE
 from negbench.text.phrases import PhraseTable
 from negbench.text.tokens import Tokens
@@ -52,7 +52,7 @@ def window_ends(tokens: Tokens, cues: Cues, words: int) -> Ints:
     return _window_ends(tokens.kinds, cues.end, tokens.sentence_end(cues.start), words)
 
 
-@kernel
+@quick_kernel
 def _window_ends(kinds: Ints, starts: Ints, limits: Ints, words: int) -> Ints:
     ends = starts.copy()
     for cue in range(len(ends)):

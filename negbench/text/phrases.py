@@ -8,7 +8,7 @@ import numpy as np
 
 from negbench.errors import NegbenchError
 from negbench.runtime.arrays import Ints, Keys, Mask
-from negbench.runtime.kernels import i64, inlined, kernel, u64
+from negbench.runtime.kernels import i64, inlined, quick_kernel, u64
 from negbench.text.characters import KEY_PRIME
 from negbench.text.tokens import Tokens, tokenise
 
@@ -44,7 +44,20 @@ class PhraseTable:
         bits = max(12, int(2.2 * wanted.sum()).bit_length())
         while not len(slots := _build(self._terms.keys, self._offsets, wanted, self.step, bits)):
             bits += 1
-        self._trie = slots, 64 - bits, self.step, int(self.lengths.max(initial=0, where=wanted))
+        self.slots = slots
+        self._depth = int(self.lengths.max(initial=0, where=wanted))
+
+    @classmethod
+    def of_slots(cls, slots: Keys, lengths: Ints, backward: bool) -> "PhraseTable":
+        """Return a table that was built before. It can search, but has no `shorter`."""
+        table = cls.__new__(cls)
+        table.slots, table.lengths, table.step = slots, lengths, -1 if backward else 1
+        table._depth = int(lengths.max())
+        return table
+
+    @cached_property
+    def _trie(self) -> tuple[Keys, int, int, int]:
+        return self.slots, 65 - len(self.slots).bit_length(), self.step, self._depth
 
     def longest(self, tokens: Tokens, breaks: Ints | None = None) -> Ints:
         """For each token, the number of the longest term there, or -1.
@@ -111,7 +124,7 @@ def _look_up(slots: Keys, shift: int, work: Keys, count: int) -> None:
         ones[index] = best if best <= _PAYLOAD else u64(0)
 
 
-@kernel
+@quick_kernel
 def _build(keys: Keys, offsets: Ints, wanted: Mask, step: int, bits: int) -> Keys:
     """The slots, or none when the nodes do not fit."""
     nodes, slots = np.zeros(1 << bits, np.uint64), np.zeros(1 << bits, np.uint64)
@@ -141,7 +154,7 @@ def _build(keys: Keys, offsets: Ints, wanted: Mask, step: int, bits: int) -> Key
     return slots
 
 
-@kernel
+@quick_kernel
 def _longest(
     keys: Keys, sentences: Ints, breaks: Ints, slots: Keys, shift: int, step: int, depth: int
 ) -> Ints:
@@ -166,14 +179,14 @@ def _longest(
         for reach in range(step, step * depth, step):
             kept = u64(0)
             for index in range(count):
-                origin = walking[index]
+                origin = i64(walking[index])
                 walking[kept], nodes[kept] = origin, nodes[index]
                 kept += payloads[index] & u64(passable[u64(origin + reach - step)])
             count = i64(kept)
             if not count:
                 break
             for index in range(count):
-                nodes[index] = _child(nodes[index], keys[u64(walking[index] + reach)])
+                nodes[index] = _child(nodes[index], keys[u64(i64(walking[index]) + reach)])
             _look_up(slots, shift, work, count)
             for index in range(count):
                 term = (i64(payloads[index]) >> 1) - 1
@@ -181,7 +194,7 @@ def _longest(
     return found
 
 
-@kernel
+@quick_kernel
 def _collect(found: Ints, lengths: Ints, step: int, overlapping: bool) -> tuple[Ints, Ints]:
     tokens, terms = np.empty(len(found) + 1, np.int32), np.empty(len(found) + 1, np.int32)
     count = u64(0)

@@ -6,7 +6,7 @@ Entities, tags and typographic variants are read in place, so offsets point into
 import numpy as np
 
 from negbench.runtime.arrays import Ints, Keys
-from negbench.runtime.kernels import i64, inlined, kernel, subroutine, u64
+from negbench.runtime.kernels import i64, inlined, quick_kernel, subroutine, u64
 from negbench.text.characters import (
     ABBREVIATIONS,
     ALPHANUMERIC,
@@ -242,7 +242,7 @@ def _mark(data: Ints, first: int, start: int, end: int, previous: np.uint64, joi
     return key, kind, at
 
 
-@kernel
+@quick_kernel
 def scan(text: Ints, offsets: Ints, split_sentences: bool, room: int) -> tuple:
     """The columns of `Tokens`, from `starts` on; the last is empty if `room` was too small."""
     starts, ends = np.empty(room, np.int32), np.empty(room, np.int32)
@@ -264,7 +264,7 @@ def scan(text: Ints, offsets: Ints, split_sentences: bool, room: int) -> tuple:
             if at == start:
                 code, kind, after = _character(text, at, end)
                 if kind >= SPACE:
-                    newlines += (kind == NEWLINE) + (code == PARAGRAPH)
+                    newlines += i64(kind == NEWLINE) + (code == PARAGRAPH)
                     at = after
                     continue
             joined = count > first and ends[count - one] == start

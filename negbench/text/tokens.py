@@ -13,7 +13,7 @@ import numpy as np
 from negbench.errors import NegbenchError
 from negbench.runtime.arrays import Ints, Keys, Mask, owners
 from negbench.runtime.columns import string_bytes
-from negbench.runtime.kernels import kernel
+from negbench.runtime.kernels import quick_kernel
 from negbench.text.characters import GARBLED, KEY_PRIME, KEY_SEED, NUMBER
 from negbench.text.scanner import scan
 
@@ -129,7 +129,7 @@ def tokenise_bytes(content: bytes | memoryview, offsets: Ints, split_sentences: 
     return Tokens(data, offsets, *columns, split_sentences)
 
 
-@kernel
+@quick_kernel
 def _word_digests(keys: Keys, kinds: Ints, offsets: Ints) -> Keys:
     digests = np.empty(len(offsets) - 1, np.uint64)
     for index in range(len(digests)):
@@ -141,7 +141,7 @@ def _word_digests(keys: Keys, kinds: Ints, offsets: Ints) -> Keys:
     return digests
 
 
-@kernel
+@quick_kernel
 def _byte_digests(data: Ints, starts: Ints, ends: Ints) -> Keys:
     digests = np.empty(len(starts), np.uint64)
     for token in range(len(starts)):

@@ -26,7 +26,7 @@ from negbench.components.scopes.clause.rules import (
 )
 from negbench.parsing.parses import Labels
 from negbench.runtime.arrays import Ints, Keys, Mask
-from negbench.runtime.kernels import i64, inlined, kernel, subroutine, u32
+from negbench.runtime.kernels import i64, inlined, quick_kernel, subroutine, u32
 from negbench.text.characters import PAUSE, QUOTE, STOP, word_key
 from negbench.text.cues import Cues
 from negbench.text.patterns import EDGE, OPTIONAL_WORD, PatternArrays
@@ -177,7 +177,7 @@ def _question_start(keys: Keys, kinds: Ints, previous: int, first: int) -> int:
     return previous if asks and first - previous <= _LONGEST_QUESTION else -1
 
 
-@kernel
+@quick_kernel
 def _scopes(
     words: Ints,
     kinds: Ints,

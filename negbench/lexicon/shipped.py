@@ -1,0 +1,79 @@
+"""The shipped lexicon, opened from an index that holds its hash table ready to use.
+
+Building that table takes a second and needs compiled code. The terms themselves are read only when
+something asks for them, which scoring does not.
+"""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from negbench.lexicon.lexicon import Lexicon
+from negbench.lexicon.storage import SHIPPED_LEXICON, read_lexicon
+from negbench.runtime.arrays import Keys
+from negbench.runtime.cache import table_metadata, with_metadata
+from negbench.runtime.columns import from_numpy, single, to_numpy
+from negbench.runtime.files import atomic_path, file_digest
+from negbench.text.phrases import PhraseTable
+
+INDEX = SHIPPED_LEXICON.with_suffix(".index")
+_COLUMNS = ("scores", "negated_scores", "emphasis", "lengths")
+
+
+class IndexedLexicon(Lexicon):
+    def __init__(self, index: pa.Table) -> None:
+        arrays = {name: to_numpy(single(index[name]).values) for name in index.column_names}
+        columns = {name: arrays[name].take(arrays[f"{name} codes"]) for name in _COLUMNS}
+        stored = table_metadata(index)["lexicon"]
+        table = PhraseTable.of_slots(arrays["slots"], columns["lengths"], stored["overlapping"])
+        # The fields of a frozen dataclass, and the cached columns that scoring reads.
+        vars(self).update(stored, **columns, every_entry=table)
+
+    @cached_property
+    def _whole(self) -> Lexicon:
+        return read_lexicon(SHIPPED_LEXICON)
+
+    @property
+    def table(self) -> pa.Table:
+        return self._whole.table
+
+    @property
+    def fitted_on(self) -> Keys:  # type: ignore[override]
+        return self._whole.fitted_on
+
+
+def shipped_lexicon() -> Lexicon:
+    """Open the shipped lexicon, from its index unless that was made for another one."""
+    with pa.memory_map(str(INDEX)) as stream:
+        index = pa.ipc.open_stream(stream).read_all()
+    fresh = table_metadata(index)["digest"] == file_digest(SHIPPED_LEXICON)
+    return IndexedLexicon(index) if fresh else read_lexicon(SHIPPED_LEXICON)
+
+
+def index_table() -> pa.Table:
+    """Return one row, with an array in each cell. A column is its distinct values and codes."""
+    lexicon = read_lexicon(SHIPPED_LEXICON)
+    arrays = {"slots": lexicon.every_entry.slots}
+    for name in _COLUMNS:
+        arrays[name], codes = np.unique(getattr(lexicon, name), return_inverse=True)
+        arrays[f"{name} codes"] = codes.astype(np.min_scalar_type(codes.max()))
+    cells = {
+        name: pa.ListArray.from_arrays([0, len(array)], from_numpy(array))
+        for name, array in arrays.items()
+    }
+    stored = {name: getattr(lexicon, name) for name in ("phrases", "overlapping", "facts")}
+    return with_metadata(
+        pa.table(cells), {"lexicon": stored, "digest": file_digest(SHIPPED_LEXICON)}
+    )
+
+
+def write_index(path: Path = INDEX) -> None:
+    table = index_table()
+    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 15))
+    with (
+        atomic_path(path) as scratch,
+        pa.ipc.new_stream(str(scratch), table.schema, options=options) as writer,
+    ):
+        writer.write_table(table)
