@@ -40,7 +40,7 @@ class IndexedLexicon(Lexicon):
         return self._whole.table
 
     @property
-    def fitted_on(self) -> Keys:  # type: ignore[override]
+    def fitted_on(self) -> Keys:
         return self._whole.fitted_on
 
 
