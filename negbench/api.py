@@ -11,6 +11,7 @@ import pyarrow as pa
 from negbench.components.batch import Resources
 from negbench.errors import NegbenchError
 from negbench.lexicon.storage import is_stored_lexicon, read_lexicon
+from negbench.runtime.files import file_digest
 from negbench.runtime.workers import Workers
 from negbench.scoring.explanation import Explanation, explain_text
 from negbench.scoring.marking import DEFAULT_SCOPE, Marker
@@ -34,7 +35,7 @@ def load(
     data: str | Path | None = None,
     jobs: int | None = None,
 ) -> Scorer:
-    """A model to pass to `score`, `label` or `explain`: "default", or scope/resolver/aggregator.
+    """Return a model for `score`, `label` or `explain`: "default", or scope/resolver/aggregator.
 
     `words` are added to the lexicon: scores from -1 to 1, or a file of them. `lexicon` replaces
     it with a file, a source's name or a list of those. `config` gives the lexicon, weights and
@@ -74,11 +75,20 @@ def _open(
     return Scorer(chosen, resources_for(workspace, [chosen]))
 
 
-_load_once = lru_cache(maxsize=32)(load)
-
-
 def _scorer(model: ModelChoice) -> Scorer:
-    return _load_once(model) if isinstance(model, str) else model
+    if not isinstance(model, str):
+        return model
+    if model == "default":
+        return default_scorer()
+    chosen = Model.named(model)
+    files = (file for component in chosen.components for file in component.files())
+    return _loaded(chosen, tuple(file_digest(file) for file in files if file.is_file()))
+
+
+@lru_cache(maxsize=32)
+def _loaded(model: Model, digests: tuple[str, ...]) -> Scorer:
+    """Load a model again only when a component's class or one of its files has changed."""
+    return load(model.name)
 
 
 @overload

@@ -90,3 +90,11 @@ def test_vaders_lexicon_can_be_edited():
     assert abs(compound("awful")) < 0.05
     analyser.lexicon = {**analyser.lexicon, "snazz": -3}
     assert compound("snazz") < -0.05 < 0.05 < compound("great")
+
+
+def test_a_named_model_follows_its_edited_rules(tmp_path):
+    rules = tmp_path / "rules.toml"
+    for cue, negated in (("nix", True), ("nay", False)):
+        rules.write_text(f'cues = ["{cue}"]')
+        why = negbench.explain("It is nix good", f"clause:{rules}/lookup/sum")
+        assert bool(why.negations) == negated
