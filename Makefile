@@ -11,7 +11,7 @@ TORCH_BIN := .venv-torch/$(SCRIPTS)
 TORCH_INSTALLED := .venv-torch/.installed
 STUDIES := hii hii-refit hii-pilot compare
 
-.PHONY: demo test lint check reproduce transformers models bench test-torch test-install test-bounds
+.PHONY: demo test lint check reproduce negation transformers models bench test-torch test-install test-bounds
 
 demo: $(INSTALLED)
 	$(NEGBENCH) grid demo
@@ -33,9 +33,7 @@ lint: $(DEV_INSTALLED)
 check: $(INSTALLED)
 	$(NEGBENCH) check demo
 ifneq ($(wildcard $(DATA)/reviews),)
-	set -e; for study in $(STUDIES); do $(NEGBENCH) check $$study --data $(DATA); done
-	$(NEGBENCH) polarity jia --data $(DATA) --check
-	$(NEGBENCH) retrieve jia --data $(DATA) --check
+	set -e; for study in $(STUDIES) jia; do $(NEGBENCH) check $$study --data $(DATA); done
 else
 	@echo "No reviews in $(DATA): only the demo was checked. Use DATA=folder."
 endif
@@ -47,6 +45,18 @@ reproduce: $(INSTALLED)
 	$(NEGBENCH) report results/hii --data $(DATA)
 	$(NEGBENCH) polarity jia --data $(DATA)
 	$(NEGBENCH) retrieve jia --data $(DATA)
+
+# These two run transformers, for about half an hour of one core each.
+negation: $(TORCH_INSTALLED)
+	$(TORCH_BIN)/negbench fetch negation --data $(DATA)
+	$(TORCH_BIN)/negbench grid negation --data $(DATA)
+	$(TORCH_BIN)/negbench report results/negation --data $(DATA)
+
+transformers: $(TORCH_INSTALLED)
+	head -n 2000 $(DATA)/hii/small_10000_test_file_full_nt_fixed_rerun.json | $(TORCH_BIN)/negbench \
+		evaluate - --out results/transformers --peer textblob \
+		--peer hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english \
+		--peer hf:nlptown/bert-base-multilingual-uncased-sentiment
 
 # Everything in negbench/data that is computed.
 models: $(DEV_INSTALLED)
@@ -61,9 +71,6 @@ models: $(DEV_INSTALLED)
 # ONLY=score,count picks groups of benchmarks.
 bench: $(DEV_INSTALLED)
 	$(BIN)/python -m benchmarks $(DATA) $(if $(ONLY),--only $(ONLY))
-
-transformers: $(TORCH_INSTALLED)
-	$(TORCH_BIN)/python -m benchmarks.scorers $(DATA) results/scorers
 
 test-torch: $(TORCH_INSTALLED)
 	$(TORCH_BIN)/pytest -q tests/parsing/test_benepar.py tests/scoring/test_huggingface.py

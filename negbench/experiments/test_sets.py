@@ -223,7 +223,8 @@ def _whole(workspace: Workspace, settings: SetSettings) -> ReviewSet:
         reviews = pair_reviews(negation_pairs(files), str(files[0]))
     else:
         reviews = read_reviews(files, reading, rated=True)
-    return ReviewSet(reviews, files, reading, fitted=settings.fitted)
+    kept = reviews.take(np.arange(len(reviews))[: settings.first])
+    return ReviewSet(kept, files, reading, fitted=settings.fitted)
 
 
 @stage

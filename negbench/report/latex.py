@@ -42,10 +42,10 @@ _SPELLED = {
     "`": r"\textasciigrave{}",
     "×": r"$\times$",
     "±": r"$\pm$",
-    "²": r"$^2$",
+    "²": r"\texttwosuperior{}",
     "η": r"$\eta$",
     "ρ": r"$\rho$",
-    "†": r"$^\dagger$",
+    "†": r"\dag{}",
     "≥": r"$\geq$",
     "≤": r"$\leq$",
 }
@@ -87,6 +87,7 @@ def _escape(text: str) -> str:
         for c in " ".join(text.split())
     )
     escaped = re.sub(r"(?<![\w-])-(?=\d*\.\d)", "$-$", escaped).replace("--", "-{}-")
+    escaped = re.sub(r"(?<!\S)'(?=\w)", "`", escaped)
     escaped = rf"\underline{{{escaped}}}" if isinstance(text, Best) else escaped
     return rf"\textbf{{{escaped}}}" if isinstance(text, Tied) else escaped
 

@@ -80,6 +80,7 @@ class SetSettings(Settings):
     rule: Literal["opposite", "wrong"] = "opposite"
     file: str | None = None
     input: InputSettings | None = None
+    first: Positive | None = None
     optional: bool = False
     fitted: list[str] = []
 

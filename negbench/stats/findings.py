@@ -30,7 +30,7 @@ LEAN = 0.2
 """The gap between PN on negative and on positive texts from which a system is said to lean."""
 FEWEST_TEXTS = 30
 FEW_SYSTEMS = 8
-_MOST_NAMED = 4
+_MOST_NAMED = 3
 _SAME_RANKING = 0.8
 
 
@@ -135,7 +135,7 @@ def verdict(standings: Sequence[Standing]) -> list[str]:
         first, constant = standing.leader, standing.constant
         sentence = f"{first.test_set}: {standing.lead()}"
         if standing.constant_ahead():
-            sentence += f" But {label(constant)} does better ({figure(standing.value(constant))})."
+            sentence += f" {label(constant).capitalize()} does better ({figure(standing.value(constant))})."
         if _leans(first):
             sentence += f" The leader leans {_side(_lean(first))}."
         if first.n < FEWEST_TEXTS:
@@ -146,7 +146,7 @@ def verdict(standings: Sequence[Standing]) -> list[str]:
         always = [name for name in tops[0] if all(name in top for top in tops)]
         subject = listed(always) if len(always) < _MOST_NAMED else f"{len(always)} systems"
         verb = "are" if len(always) > 1 else "is"
-        sentences.append(f"On every set, {subject or 'no system'} {verb} at or near the top.")
+        sentences.append(f"{subject or 'No system'} {verb} at or near the top on every set.")
     return sentences
 
 

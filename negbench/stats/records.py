@@ -1,6 +1,6 @@
 """The rows of the result files, and how their figures are written for people.
 
-A record's fields are its file's columns. docs/results.md explains them.
+A record's fields are its file's columns. docs/statistics.md explains them.
 """
 
 import json
