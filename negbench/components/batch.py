@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -80,7 +81,8 @@ class Batch:
 
     def parse_for(self, components: Iterable["Component"]) -> None:
         """Parse, in one go, just the sentences that these components read."""
-        masks = [c.sentences_to_parse(self) for c in components if "parser" in c.needs]
+        parsing = (component for component in components if "parser" in component.needs)
+        masks = [self.once((c, "sentences"), partial(c.sentences_to_parse, self)) for c in parsing]
         if masks:
             self.parse(np.logical_or.reduce(masks))
 

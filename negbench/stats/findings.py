@@ -135,7 +135,9 @@ def verdict(standings: Sequence[Standing]) -> list[str]:
         first, constant = standing.leader, standing.constant
         sentence = f"{first.test_set}: {standing.lead()}"
         if standing.constant_ahead():
-            sentence += f" {label(constant).capitalize()} does better ({figure(standing.value(constant))})."
+            sentence += (
+                f" {label(constant).capitalize()} does better ({figure(standing.value(constant))})."
+            )
         if _leans(first):
             sentence += f" The leader leans {_side(_lean(first))}."
         if first.n < FEWEST_TEXTS:

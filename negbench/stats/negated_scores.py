@@ -90,7 +90,10 @@ def every_negated_entry(contexts: Path, lexicon: Lexicon) -> GoldStandard:
     kept = np.flatnonzero((entries >= 0) & (lexicon.is_word & ~lexicon.holds_cue)[entries])
     words, scores = list(negated), np.array(list(negated.values()))
     return GoldStandard(
-        [words[row] for row in kept], lexicon.scores[entries[kept]], scores[kept], abs(scores).max()
+        [words[row] for row in kept],
+        lexicon.scores[entries[kept]],
+        scores[kept],
+        abs(scores).max(initial=1),
     )
 
 

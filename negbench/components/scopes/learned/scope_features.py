@@ -19,6 +19,8 @@ from negbench.runtime.kernels import kernel
 
 # Words on each side of a cue. It keeps a text without full stops from costing its length squared.
 REACH = 64
+# Nor does a scope pass this many other cues, which no sentence of prose has on one side of a cue.
+_MOST_CUES_PASSED = 8
 
 # Whether a word is in scope.
 _INSIDE = """
@@ -134,7 +136,12 @@ class ScopeRows(dict[str, Ints]):
         sentence, words = features.sentence_of_cue[chosen], features.words
         first, last = features.offsets[sentence], features.offsets[sentence + 1]
         before, after = np.searchsorted(words, start), np.searchsorted(words, end)
-        sides = before - np.searchsorted(words, first), np.searchsorted(words, last) - after
+        padded = np.pad(
+            features.cue_start, _MOST_CUES_PASSED, constant_values=(0, features.offsets[-1])
+        )
+        left = np.maximum(first, padded[: -2 * _MOST_CUES_PASSED][chosen])
+        right = np.minimum(last, np.maximum(end, padded[2 * _MOST_CUES_PASSED :][chosen]))
+        sides = before - np.searchsorted(words, left), np.searchsorted(words, right) - after
         self.chains = offsets_of(np.minimum(np.column_stack(sides).ravel(), REACH))
         chain = owners(self.chains)
         self.cue, side = chain >> 1, chain & 1
