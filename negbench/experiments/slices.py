@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from negbench.errors import NegbenchError
 from negbench.experiments.test_sets import ReviewSet
+from negbench.io.arrow import as_text
 from negbench.io.columns import matching
-from negbench.io.serialising import as_text
 from negbench.runtime.arrays import Ints, Mask
 from negbench.runtime.columns import single, to_numpy
 from negbench.stats.negation import Slice

@@ -14,7 +14,7 @@ from negbench.experiments.lexicons import compiled_lexicon
 from negbench.io.options import ReadOptions
 from negbench.io.reading import read_chunks, read_reviews
 from negbench.io.reviews import Reviews
-from negbench.io.serialising import json_lines
+from negbench.io.writing import json_lines
 from negbench.lexicon.storage import among_fitted
 from negbench.runs.config import SetSettings
 from negbench.runs.manifest import SetSizes

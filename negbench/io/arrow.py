@@ -1,15 +1,24 @@
-"""Small operations on string columns that, unlike pyarrow's own, never import pandas."""
+"""Operations on Arrow's columns and tables that, unlike pyarrow's own, never import pandas."""
 
+import json
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache, reduce
+from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from negbench.runtime.arrays import Ints, Mask
-from negbench.runtime.columns import from_numpy, from_strings, to_numpy
+from negbench.runtime.columns import from_numpy, from_strings, single, to_numpy
+
+# Objects with more distinct keys than this are kept as JSON text, since a struct stores every key
+# for every row.
+NESTED_KEYS = 200
+_ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
 
 
 def strings(values: Iterable[str]) -> pa.Array:
@@ -97,3 +106,74 @@ def without_views(table: pa.Table) -> pa.Table:
     """Return the table with plain strings for string views, which Arrow's `take` may refuse."""
     types = [pa.large_string() if kind == pa.string_view() else kind for kind in table.schema.types]
     return table.cast(pa.schema(list(zip(table.column_names, types, strict=True))))
+
+
+def to_json(value: Any) -> str:
+    # Half of a surrogate pair can only be written as an escape.
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
+def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return strings as they are, nested values as JSON, the rest as it prints. Nulls stay."""
+    array = single(column)
+    array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+    if pa.types.is_nested(array.type):
+        values = array.to_pylist()
+        text = json_values(_without_nulls(values) if "struct" in str(array.type) else values)
+        return null_unless(array.is_valid(), text)
+    if pa.types.is_floating(array.type):
+        text = array.cast(pa.string())
+        whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
+        text = pc.if_else(whole, joined(text, ".0"), text)
+        return null_unless(pc.invert(pc.is_nan(array)), text)
+    try:
+        return array.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # Mostly bytes that are not text.
+        values = [v.hex() if isinstance(v, bytes) else str(v) for v in array.to_pylist()]
+        return null_unless(array.is_valid(), strings(values))
+
+
+def _without_nulls(value: Any) -> Any:
+    """Drop null members: a struct has every key that any of its rows has."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+
+
+def json_values(values: list[Any]) -> pa.Array:
+    """Return each value as JSON."""
+    return pc.ascii_rtrim(split_lines(_ENCODER.encode_lines(values)), "\n")
+
+
+def common_schema(tables: Callable[[], Iterable[pa.Table]], names: Sequence[str]) -> pa.Schema:
+    """Return for each column the type that holds all its values exactly; failing that, text."""
+    schemas = list(dict.fromkeys(with_columns(table, names).schema for table in tables()))
+    types = dict.fromkeys(names, pa.string())
+    for name in names:
+        with suppress(pa.ArrowException):
+            alone = [pa.schema([schema.field(name)]) for schema in schemas]
+            kind = pa.unify_schemas(alone, promote_options="permissive").types[0]
+            # Parquet cannot store an empty struct.
+            storable = "struct<>" not in str(kind) and str(kind).count(": ") <= NESTED_KEYS
+            types[name] = kind if storable else pa.string()
+    for table in tables() if len(schemas) > 1 else ():
+        for name in table.column_names:
+            try:
+                _cast(table[name], types[name])
+            except pa.ArrowException:
+                types[name] = pa.string()
+    return pa.schema(types)
+
+
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Return the table with the columns and types of the schema."""
+    columns = with_columns(table, schema.names).columns
+    return pa.table(list(map(_cast, columns, schema.types)), schema=schema)
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
+    if column.type == kind:
+        return column
+    converted = as_text(column) if kind == pa.string() else column.cast(kind)
+    converted.validate()  # Arrow's cast of a list of nulls can lose some of them.
+    return converted

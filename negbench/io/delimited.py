@@ -1,15 +1,16 @@
-"""Read CSV and TSV. Arrow parses runs of whole rows."""
+"""Read CSV and TSV: cut the text into rows, which Arrow parses in the workers."""
 
 import csv
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from negbench.errors import NegbenchError
@@ -17,14 +18,16 @@ from negbench.io import arrow
 from negbench.io.layout import (
     ROWS_COMPARED,
     ROWS_SEARCHED,
+    Block,
     Candidate,
     HeaderRule,
     Layout,
-    TableBlock,
+    Parsed,
     numbered,
 )
-from negbench.io.lines import ROW_BYTES, Lines
-from negbench.runtime.columns import from_numpy, single
+from negbench.io.streams import ROW_BYTES, Lines
+from negbench.runtime.arrays import Ints, Mask
+from negbench.runtime.kernels import quick_kernel
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +35,7 @@ _DELIMITERS = "\t;,|"
 # In a table of one column a comma is text.
 _NO_DELIMITER = "\x1f"
 _EXCEL_HINT = re.compile(rb"sep=([\t;,|])\r?\n")
-_OPEN_CELL = rb'"(?:[^"]++|"")*+'
+_QUOTE, _SPACE, _CR, _LF = b'" \r\n'
 
 
 def find_top(head: bytes, rule: HeaderRule, delimiter: str | None = None) -> Candidate:
@@ -76,113 +79,131 @@ def _reading(lines: list[str], index: int, delimiter: str) -> Candidate:
     return Candidate(index, cells, below, delimiter, spaced, height, quoted)
 
 
-def delimited_blocks(text: Lines, top: Candidate, headed: bool) -> Iterator[TableBlock]:
+@dataclass(frozen=True)
+class DelimitedBlock(Block):
+    delimiter: str
+    quoted: bool
+    spaced: bool
+
+    def parse(self, wanted: Callable[[str], bool] | None = None) -> Parsed:
+        data, misfits = arrow.content(self.rows), []
+        if self.spaced:
+            cell = rb'(?<![^%s\r\n]) *("(?:[^"]++|"")*+"?|(?<= ))' % self.delimiter.encode()
+            data = re.sub(cell, rb"\1", bytes(data))
+
+        def note(row: pa.csv.InvalidRow) -> str:
+            misfits.append(row)
+            return "skip"
+
+        table = read_cells(data, self.layout.names, self.delimiter, self.quoted, note)
+        if len(table) + len(misfits) != len(self.lines):
+            raise NegbenchError(
+                f"{self.layout.place(self.lines[0])} or later: a carriage return stands alone "
+                "outside quotes. Quote that cell, or save the file with one kind of line ending."
+            )
+        for row in misfits:
+            raise NegbenchError(
+                f"{self.layout.place(self.lines[row.number - 1])}: {row.actual_columns} cell(s) "
+                f"where the table has {row.expected_columns} column(s). Mend the row: a cell that "
+                f"holds {self.delimiter!r} or a line break needs double quotes around it."
+            )
+        return table, None
+
+
+def delimited_blocks(text: Lines, top: Candidate, headed: bool) -> Iterator[Block]:
+    """Yield the rows that are not blank. In a table of one column, a blank row is a text."""
     layout = Layout(text.name, top.cells if headed else numbered(len(top.cells)))
     if b"".join(text.read(1) for _ in range(top.index)).strip():
         log.info("%s: the table starts at line %d.", text.name, top.index + 1)
     for _ in range(top.height * headed):
         text.read(1)
-    # TSV or a lone column may have no quoting. From the first sign of that, quotes are text.
-    optional, quoted = top.delimiter in ("\t", _NO_DELIMITER), True
-    start = text.line
-    # A header alone still gives a block, so that its columns are checked and written.
-    while (first := text.line) and ((data := text.read(text.size)) or first == start):
-        if quoted:
-            data, fault = _finish_row(text, data, top)
-            if fault and not optional:
+    blank = rf'^(\s*("\s*")?\s*([{top.delimiter}]|$))*$'
+    for rows, lines, quoted in _cut_rows(text, top):
+        if len(top.cells) > 1 and (blanks := pc.match_substring_regex(rows, blank)).true_count:
+            rows, lines = rows.filter(pc.invert(blanks)), lines[~arrow.to_mask(blanks)]
+        yield DelimitedBlock(layout, rows, lines, top.delimiter, quoted, top.spaced)
+
+
+def _cut_rows(text: Lines, top: Candidate) -> Iterator[tuple[pa.Array, Ints, bool]]:
+    """Yield runs of whole rows, the line of each row, and whether their quotes are quoting.
+
+    Arrow accepts a quoted cell that ends badly, and loses its quotes or swallows the rows below.
+    But TSV or a lone column may have no quoting: from the first sign of that, quotes are text.
+    """
+    quoted, first, data = True, text.line, text.read(text.size)
+    while True:
+        codes = np.frombuffer(data, np.uint8)
+        ends, quotes = np.flatnonzero(codes == _LF) + 1, np.flatnonzero(codes == _QUOTE)
+        inside = np.zeros(len(quotes) + 1, bool)
+        opened, ends_badly = _follow_quotes(quotes, codes, ord(top.delimiter), top.spaced, inside)
+        last_lines = np.flatnonzero(~inside[np.searchsorted(quotes, ends)])
+        size = ends[last_lines[-1]] if len(last_lines) else 0
+        # An open row is read again with what follows, so a long one takes ever longer steps.
+        too_long, more = len(data) - size > ROW_BYTES, text.read(max(text.size, len(data) - size))
+        if quoted and (ends_badly or too_long or (size < len(data) and not more)):
+            line = first + int(np.searchsorted(ends, opened, "right"))
+            if too_long and not ends_badly and top.delimiter != "\t":
+                raise text.too_long(line)
+            if top.delimiter not in ("\t", _NO_DELIMITER):
                 raise NegbenchError(
-                    f"{layout.place(fault)}: a quoted cell is not closed at its end. "
+                    f"{text.name}, line {line}: a quoted cell is not closed at its end. "
                     'Close it, and write a quote inside it as "".'
                 )
-            quoted = not (fault or (top.delimiter == "\t" and _is_unquoted(data, len(top.cells))))
-        yield _parse(layout, data, range(first, text.line), top.delimiter, quoted)
+            quoted = False
+        if not quoted or (top.delimiter == "\t" and _is_unquoted(data[:size], len(top.cells))):
+            quoted, last_lines, size = False, np.arange(len(ends)), len(data)
+        starts = np.concatenate([[0], last_lines + 1])
+        # A header alone still gives a run, so that its columns are checked and written.
+        if size or not data:
+            yield arrow.cut(data, np.append(0, ends[last_lines])), first + starts[:-1], quoted
+        first, data = first + starts[-1], data[size:] + more
         if not data:
             return
 
 
+@quick_kernel
+def _follow_quotes(
+    quotes: Ints, codes: Ints, delimiter: int, spaced: bool, inside: Mask
+) -> tuple[int, bool]:
+    """Mark `inside[n]` if a cell is open after n quotes. One inside a bare cell (5") is text.
+
+    Return where the last quoted cell began, and whether text follows its closing quote.
+    """
+    opened = 0
+    for count, at in enumerate(quotes):
+        if inside[count]:
+            if codes[at + 1] not in (_QUOTE, delimiter, _CR, _LF):
+                return opened, True
+        elif count and inside[count - 1] and codes[at - 1] == _QUOTE:
+            inside[count + 1] = True
+        else:
+            before = at - 1
+            while spaced and codes[before] == _SPACE:
+                before -= 1
+            if codes[before] in (delimiter, _LF):
+                opened, inside[count + 1] = at, True
+    return opened, False
+
+
 def _is_unquoted(data: bytes, width: int) -> bool:
     """Say whether a TSV cell leaves a quote open, though every line is a whole row as it stands."""
+    if not re.search(rb'"(?<![^\t\n]")(?:[^"\t\n]++|"")*+[\t\n]', data):
+        return False
     lines = arrow.split_lines(data)
-    whole = (arrow.count_bytes(lines, "\t") == width - 1) | arrow.is_blank(lines)
-    return bool(whole.all() and re.search(rb'"(?<![^\t\n]")(?:[^"\t\n]++|"")*+[\t\n]', data))
-
-
-def _finish_row(text: Lines, data: bytes, top: Candidate) -> tuple[bytes, int | None]:
-    """Read on to the end of a row. Also return the line of any quoted cell that ends badly.
-
-    Arrow accepts such a cell, and then loses its quotes or swallows the rows below it.
-    """
-    bound = re.escape(top.delimiter).encode() + rb"\r\n"
-    sound = re.compile(
-        rb'(?:[^"]++|(?<=[^%s])"|%s"(?=[%s]))*+' % (bound, _OPEN_CELL, bound)
-    )  # Plain text, a quote inside a cell (5" screen), or a whole quoted cell.
-    leading_space = re.compile(rb'(?<![^%s]) *(%s"?|(?<= ))' % (bound, _OPEN_CELL))
-    whole, reopened, opened = bytearray(), b"", 0
-    while True:
-        data = leading_space.sub(rb"\1", reopened + data) if top.spaced else reopened + data
-        end = sound.match(data).end()  # type: ignore[union-attr]
-        if end == len(data) and not reopened:
-            return data, None
-        whole += data[len(reopened) :]
-        if end == len(data):
-            return bytes(whole), None
-        if end or not reopened:
-            opened, limit = text.line - data.count(b"\n", end), len(whole) + ROW_BYTES
-        if len(whole) > limit and top.delimiter != "\t":
-            raise text.too_long(opened)
-        is_open = len(whole) <= limit and re.fullmatch(_OPEN_CELL, data[end:])
-        if not is_open or not (data := text.read(1)):
-            return bytes(whole), opened
-        reopened = b'"'
-
-
-def _parse(layout: Layout, data: bytes, lines: range, delimiter: str, quoted: bool) -> TableBlock:
-    """Return the rows that are not blank. In a table of one column, a blank row is a text."""
-    table, misfits = read_cells(data, layout.names, delimiter, quoted)
-    heights = np.ones(len(table), np.int64)
-    if len(table) + len(misfits) != len(lines) or len(layout.names) == 1:
-        heights += sum(arrow.count_bytes(single(column), "\n") for column in table.columns)
-    places = np.array([row.number - 1 - count for count, row in enumerate(misfits)], np.int64)
-    heights = np.insert(heights, places, 1)
-    starts = lines.start + np.cumsum(heights) - heights
-    for row in misfits:
-        if row.text.replace('""', "").strip(f" \t\r{delimiter}"):
-            raise NegbenchError(
-                f"{layout.place(starts[row.number - 1])}: {row.actual_columns} cell(s) where the "
-                f"table has {row.expected_columns} column(s). Mend the row: a cell that holds "
-                f"{delimiter!r} or a line break needs double quotes around it."
-            )
-    if heights.sum() != len(lines):
-        raise NegbenchError(
-            f"{layout.place(lines.start)} or later: a carriage return stands alone outside "
-            "quotes. Quote that cell, or save the file again with one kind of line ending."
-        )
-    block = TableBlock(layout, table, np.delete(starts, places + np.arange(len(places))))
-    return without_blank_rows(block)
-
-
-def without_blank_rows(block: TableBlock) -> TableBlock:
-    blank = np.full(len(block.table), block.table.num_columns > 1)
-    for column in block.table.itercolumns():
-        blank &= arrow.is_blank(single(column))
-        if not blank.any():
-            return block
-    return replace(block, table=block.table.filter(from_numpy(~blank)), lines=block.lines[~blank])
+    return bool(((arrow.count_bytes(lines, "\t") == width - 1) | arrow.is_blank(lines)).all())
 
 
 def read_cells(
-    data: bytes, names: Sequence[str], delimiter: str, quoted: bool
-) -> tuple[pa.Table, list[pa.csv.InvalidRow]]:
-    """Return the rows that have a cell for each name, as strings, and the rows that do not."""
-    if not data:
-        return pa.table([arrow.strings([])] * len(names), list(names)), []
-    misfits: list[pa.csv.InvalidRow] = []
-
-    def note(row: pa.csv.InvalidRow) -> str:
-        misfits.append(row)
-        return "skip"
-
-    table = pa.csv.read_csv(
+    data: bytes,
+    names: Sequence[str],
+    delimiter: str,
+    quoted: bool = True,
+    on_misfit: Callable[[pa.csv.InvalidRow], str] | None = None,
+) -> pa.Table:
+    """Parse rows that have a cell for each name. Every cell is a string."""
+    if not len(data):
+        return pa.table([arrow.strings([])] * len(names), list(names))
+    return pa.csv.read_csv(
         pa.BufferReader(data),
         pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
         pa.csv.ParseOptions(
@@ -190,8 +211,7 @@ def read_cells(
             quote_char='"' if quoted else False,
             newlines_in_values=True,
             ignore_empty_lines=False,
-            invalid_row_handler=note,
+            invalid_row_handler=on_misfit,
         ),
         pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
-    return table, misfits

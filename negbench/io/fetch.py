@@ -7,11 +7,11 @@ import re
 import shutil
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
+from typing import IO, Any, cast
 from urllib.parse import urlsplit
 
 from negbench.errors import NegbenchError
@@ -19,7 +19,7 @@ from negbench.io.catalogue import Download, Entry, Target
 from negbench.io.download import download
 from negbench.io.options import ReadOptions
 from negbench.io.reading import read_chunks
-from negbench.io.streams import Stream, damaged, decompressed
+from negbench.io.streams import Stream, decompressed, reporting_damage
 from negbench.runtime.files import atomic_path
 from negbench.runtime.progress import track
 
@@ -64,56 +64,46 @@ def verify_reviews(path: Path) -> None:
 
 
 def contents_for(target: Target, download: Path) -> dict[str, bytes]:
-    """The content of each of the target's files, by its path under the data root."""
-    if target.inside:
-        return _members(download, [target.inside])
-    if download.name.endswith(".tar.gz"):
-        return {target.path: target.header.encode() + _tar_member(download, target.members[0])}
-    if download.suffix != ".zip":
+    """Return the content of each of the target's files, by its path under the data root."""
+    if not download.name.endswith((".zip", ".tar.gz")):
         return {target.path: plain_content(download)}
     wanted = PurePosixPath(target.path)
-    found = _members(download, list(target.members) or [wanted.name])
-    if "*" in wanted.name:
+    found = _members(
+        download, [target.inside] if target.inside else target.members or [wanted.name]
+    )
+    if target.inside or "*" in wanted.name:
         return {str(wanted.parent / name): content for name, content in found.items()}
-    return {target.path: next(iter(found.values()))}
+    return {target.path: target.header.encode() + next(iter(found.values()))}
 
 
 def plain_content(path: Path) -> bytes:
     with path.open("rb") as file:
-        return _whole(Stream(path.name, file))
+        return _whole(path.name, file)
 
 
-def _members(download: Path, patterns: list[str]) -> dict[str, bytes]:
-    """By file name, the members whose paths end in the first pattern that any does."""
-    try:
-        with zipfile.ZipFile(download) as archive:
-            paths = {name: PurePosixPath(name.replace("\\", "/")) for name in archive.namelist()}
-            for pattern in patterns:
-                found = {
-                    path.name: _whole(Stream(name, archive.open(name)))
-                    for name, path in paths.items()
-                    if fnmatchcase(f"/{path}", f"*/{pattern}") and not path.name.startswith(".")
-                }
-                if found:
-                    return found
-    except (zipfile.BadZipFile, RuntimeError) as error:
-        raise damaged(download.name, error) from None
+def _members(download: Path, patterns: Sequence[str]) -> dict[str, bytes]:
+    """Return, by file name, the members whose paths end in the first pattern that any does."""
+    with reporting_damage(download.name, tarfile.TarError, RuntimeError), ExitStack() as stack:
+        if download.suffix == ".zip":
+            archive = stack.enter_context(zipfile.ZipFile(download))
+            names, extract = archive.namelist(), cast(Any, archive.open)
+        else:
+            tar = stack.enter_context(tarfile.open(download))
+            names, extract = [member.name for member in tar if member.isfile()], tar.extractfile
+        paths = {name: PurePosixPath(name.replace("\\", "/")) for name in names}
+        for pattern in patterns:
+            found = {
+                path.name: _whole(name, extract(name))
+                for name, path in paths.items()
+                if fnmatchcase(f"/{path}", f"*/{pattern}") and not path.name.startswith(".")
+            }
+            if found:
+                return found
     raise NegbenchError(f"{download.name} has no {patterns[0]}")
 
 
-def _tar_member(download: Path, name: str) -> bytes:
-    try:
-        with tarfile.open(download) as archive:
-            for member in archive:
-                if PurePosixPath(member.name).name == name and member.isfile():
-                    return _whole(Stream(name, archive.extractfile(member)))  # type: ignore[arg-type]
-    except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
-        raise damaged(download.name, error) from None
-    raise NegbenchError(f"{download.name} has no {name}")
-
-
-def _whole(stream: Stream) -> bytes:
-    return b"".join(inner.random_access().read() for inner in decompressed(stream, None))
+def _whole(name: str, file: IO[bytes]) -> bytes:
+    return b"".join(inner.whole.read() for inner in decompressed(Stream(name, file)))
 
 
 def fetch(entries: Sequence[Entry], root: Path, *, force: bool = False) -> None:

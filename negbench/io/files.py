@@ -167,6 +167,10 @@ def format_of(name: str) -> str | None:
     )
 
 
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
 def stem_of(name: str) -> str:
     """Return `books` for `reviews/books.jsonl.gz`."""
     path = PurePath(name)

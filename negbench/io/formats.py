@@ -3,7 +3,6 @@
 import logging
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from negbench.errors import NegbenchError, unknown_name
-from negbench.io import arrow, records
-from negbench.io.delimited import delimited_blocks, find_top, without_blank_rows
+from negbench.io import arrow, jsonlines
+from negbench.io.delimited import delimited_blocks, find_top
 from negbench.io.files import format_of
 from negbench.io.layout import (
     ROWS_COMPARED,
@@ -23,43 +22,47 @@ from negbench.io.layout import (
     Candidate,
     HeaderRule,
     Layout,
-    TableBlock,
     numbered,
 )
-from negbench.io.lines import Lines
 from negbench.io.options import ReadOptions
 from negbench.io.streams import (
     MEGABYTE,
     ZIP_SIGNATURE,
+    Lines,
     Stream,
     check_whole_size,
-    damaged,
     open_streams,
+    reporting_damage,
 )
+
+log = logging.getLogger(__name__)
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "text")
 
 _JSON_OBJECT = re.compile(rb"""\s*(\[\s*)?\{\s*(u?("[^"\n]*"|'[^'\n]*')\s*:|\}\s*[,\]{])""")
 _OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_PARQUET_ROWS = 32_768
+_SHEET_ROWS = 4096
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>')
+
+Sheet = list[list[str]]
 
 
-def read_blocks(
-    path: Path, options: ReadOptions, rule: HeaderRule, size: int
-) -> Iterator[tuple[Block, bool]]:
-    """Yield blocks of about `size` bytes, each with whether it came from an archive."""
+def read_blocks(path: Path, options: ReadOptions, rule: HeaderRule, size: int) -> Iterator[Block]:
+    """Yield the rows of every table in the file, in blocks of about `size` bytes."""
     if options.format not in (None, *FORMATS):
         raise unknown_name("--format", str(options.format), FORMATS)
     for stream in open_streams(path):
-        yield from ((block, stream.in_archive) for block in _blocks(stream, options, rule, size))
+        yield from _blocks(stream, options, rule, size)
 
 
 def _blocks(stream: Stream, options: ReadOptions, rule: HeaderRule, size: int) -> Iterator[Block]:
-    given, named, start = options.format, format_of(stream.name), stream.signature
+    given, named, start = options.format, format_of(stream.name), stream.start
     is_parquet = start.startswith(b"PAR1") and (named == "parquet" or start[4:5] < b" ")
     if given == "parquet" or (is_parquet and start[4:5] not in b"\t\r\n"):
-        return parquet_blocks(stream, size)
+        return _parquet_blocks(stream, size)
     if given == "xlsx" or start.startswith((ZIP_SIGNATURE, _OLD_EXCEL_SIGNATURE)):
-        return workbook_blocks(stream, rule)
+        return _workbook_blocks(stream, rule)
     text = Lines(stream, options.encoding, size)
     if given == "text":
         return _plain_blocks(text)
@@ -68,9 +71,9 @@ def _blocks(stream: Stream, options: ReadOptions, rule: HeaderRule, size: int) -
     if given in ("json", "jsonl") or (
         not given and (named == "jsonl" or _JSON_OBJECT.match(text.head))
     ):
-        return records.object_blocks(text, rule)
-    if not given and records.is_snap(text.head.lstrip(), rule):
-        return records.snap_blocks(text)
+        return jsonlines.object_blocks(text, rule)
+    if not given and jsonlines.is_snap(text.head.lstrip(), rule):
+        return jsonlines.snap_blocks(text, rule)
     top = find_top(text.head, rule, "\t" if given == "tsv" else None)
     if rule.prose and not given:
         verdict = rule.verdict(top)
@@ -90,46 +93,37 @@ def _blocks(stream: Stream, options: ReadOptions, rule: HeaderRule, size: int) -
     return delimited_blocks(text, top, rule.is_header(top))
 
 
-def _plain_blocks(text: Lines) -> Iterator[TableBlock]:
+def _plain_blocks(text: Lines) -> Iterator[Block]:
     layout = Layout(text.name, ["text"], plain=True)
     for first, data in text.runs():
         lines = pc.ascii_rtrim(arrow.split_lines(data), "\r\n")
-        yield TableBlock(layout, pa.table([lines], ["text"]), np.arange(len(lines)) + first)
+        yield Block(layout, pa.table([lines], ["text"]), np.arange(len(lines)) + first)
 
 
-log = logging.getLogger(__name__)
-
-_PARQUET_ROWS = 32_768
-_SHEET_ROWS = 4096
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>')
-
-Sheet = list[list[str]]
-
-
-def parquet_blocks(stream: Stream, size: int) -> Iterator[TableBlock]:
+def _parquet_blocks(stream: Stream, size: int) -> Iterator[Block]:
     import pyarrow.parquet as pq
 
-    source = stream.name if stream.on_disk else stream.random_access()
-    try:
-        with pq.ParquetFile(source, buffer_size=MEGABYTE, pre_buffer=False) as file:
-            metadata, schema = file.metadata, file.schema_arrow.remove_metadata()
-            layout = Layout(stream.name, schema.names, "row")
-            groups = map(metadata.row_group, range(metadata.num_row_groups))
-            stored = max(sum(group.total_byte_size for group in groups), 1)
-            rows = min(max(size * metadata.num_rows // stored, 1), _PARQUET_ROWS)
-            first = 1
-            for batch in file.iter_batches(rows, use_threads=False):
-                batch.validate(full=True)
-                table = arrow.without_views(pa.Table.from_arrays(batch.columns, schema=schema))
-                yield TableBlock(layout, table, np.arange(first, first + len(table)))
-                first += len(table)
-            if first == 1:
-                yield TableBlock(layout, schema.empty_table(), np.empty(0, np.int64))
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise damaged(stream.name, error) from None
+    source = stream.name if stream.on_disk else stream.whole
+    with (
+        reporting_damage(stream.name, pa.ArrowException, UnicodeError),
+        pq.ParquetFile(source, buffer_size=MEGABYTE, pre_buffer=False) as file,
+    ):
+        metadata, schema = file.metadata, file.schema_arrow.remove_metadata()
+        layout = Layout(stream.name, schema.names, "row")
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        stored = max(sum(group.total_byte_size for group in groups), 1)
+        rows = min(max(size * metadata.num_rows // stored, 1), _PARQUET_ROWS)
+        first = 1
+        for batch in file.iter_batches(rows, use_threads=False):
+            batch.validate(full=True)
+            table = arrow.without_views(pa.Table.from_arrays(batch.columns, schema=schema))
+            yield Block(layout, table, np.arange(first, first + len(table)))
+            first += len(table)
+        if first == 1:
+            yield Block(layout, schema.empty_table(), np.empty(0, np.int64))
 
 
-def workbook_blocks(stream: Stream, rule: HeaderRule) -> Iterator[TableBlock]:
+def _workbook_blocks(stream: Stream, rule: HeaderRule) -> Iterator[Block]:
     """Read every sheet that has a text column; failing that, the one with most known columns."""
     sheets = _sheets(stream)
     tops = {title: rule.first_row(_candidates(rows)) for title, rows in sheets.items()}
@@ -150,13 +144,13 @@ def workbook_blocks(stream: Stream, rule: HeaderRule) -> Iterator[TableBlock]:
             f"{stream.name}/{title}" if len(chosen) > 1 else stream.name,
             [top.cells[n] for n in used] if headed else numbered(len(used)),
             "row",
-            shared=len(chosen) > 1,
             unrated=known[title] < best,
         )
-        for start in range(top.index + headed, max(len(rows), top.index + 2), _SHEET_ROWS):
-            part = rows[start : start + _SHEET_ROWS]
-            table = pa.table([arrow.strings(row[n] for row in part) for n in used], layout.names)
-            yield without_blank_rows(TableBlock(layout, table, np.arange(len(part)) + start + 1))
+        below = range(top.index + headed, len(rows))
+        kept = [at for at in below if len(used) == 1 or "".join(rows[at]).strip()]
+        for part in np.array_split(np.array(kept, int), len(kept) // _SHEET_ROWS + 1):
+            columns = [arrow.strings(rows[at][n] for at in part) for n in used]
+            yield Block(layout, pa.table(columns, layout.names), part + 1)
 
 
 def _candidates(rows: Sheet) -> Iterator[Candidate]:
@@ -167,23 +161,15 @@ def _candidates(rows: Sheet) -> Iterator[Candidate]:
 def _sheets(stream: Stream) -> dict[str, Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    try:
-        if zipfile.is_zipfile(stream.random_access()):
-            _check_extent(stream.name, zipfile.ZipFile(stream.random_access()))
-        book = CalamineWorkbook.from_filelike(stream.random_access())
+    with reporting_damage(stream.name, CalamineError, RuntimeError):
+        if stream.start.startswith(ZIP_SIGNATURE):
+            _check_extent(stream.name, zipfile.ZipFile(stream.whole))
+        stream.whole.seek(0)
+        book = CalamineWorkbook.from_filelike(stream.whole)
         sheets = {
             title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(False)
             for title in book.sheet_names
         }
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        OSError,
-        EOFError,
-        RuntimeError,
-    ) as error:
-        raise damaged(stream.name, error) from None
     texts = {title: [list(map(_cell_text, row)) for row in rows] for title, rows in sheets.items()}
     return {title: rows for title, rows in texts.items() if any(map(any, rows))}
 

@@ -1,4 +1,4 @@
-"""Parse JSON lines: with Arrow, or one by one where the rows are too irregular for it."""
+"""Read JSON lines with Arrow; and JSON documents and SNAP files, by way of JSON lines."""
 
 import json
 import re
@@ -15,43 +15,57 @@ import pyarrow.json
 
 from negbench.errors import NegbenchError
 from negbench.io import arrow, literals
-from negbench.io.columns import USUAL_NAMES, all_names
-from negbench.io.layout import Layout, Parsed
-from negbench.io.serialising import NESTED_KEYS, to_json
-from negbench.runtime.arrays import Ints
+from negbench.io.columns import TEXT, USUAL_NAMES, Role, all_names
+from negbench.io.layout import Block, HeaderRule, Layout, Parsed
+from negbench.io.streams import HEAD_BYTES, Lines, check_whole_size
+from negbench.runtime.arrays import Ints, Mask
 from negbench.runtime.columns import from_numpy
 
 Types = dict[str, pa.DataType]
 
 _SAMPLE_LINES = 200
 _PYTHON_LITERAL = re.compile(rb"\{\s*u?'")
+_SNAP_FIELD = re.compile(r"(\w+/\w+):(?: (.*))?", re.DOTALL)
+_NOT_SPACE = re.compile(r"\S")
+_WORDS = re.compile(r"[^\W\d]\W*\s\W*[^\W\d]")
 _DECODER = json.JSONDecoder(strict=False)
 
 
 @dataclass(frozen=True)
-class JsonBlock:
-    layout: Layout
-    # One object a row, each with its line break.
-    text: pa.Array
-    lines: Ints
+class JsonBlock(Block):
+    """One object a row. Arrow parses them, unless they are too irregular for it."""
+
     # Those of the file's first lines. Arrow must be told them to leave other columns unparsed.
     types: Types = field(default_factory=dict)
+    # The keys that stand beside a text in the file's first lines.
+    beside_text: frozenset[str] = frozenset()
 
     def parse(self, wanted: Callable[[str], bool] | None = None) -> Parsed:
-        data, text = memoryview(arrow.content(self.text)), self.text
+        data, text = memoryview(arrow.content(self.rows)), self.rows
         if _PYTHON_LITERAL.match(data):
             text = arrow.split_lines(literals.to_json(data))
         with suppress(pa.ArrowException, UnicodeError):
             table = self._some_columns(text, wanted) if wanted else self._all_columns(text)
             objects = pc.ascii_trim_whitespace(text)
             if len(table) == len(text) and not pc.ends_with(objects, "}").false_count:
-                return Parsed(table, objects)
-        loaded = list(self._load(text, self.lines))
-        keys = [self.layout.names, *(record for record, _ in loaded)]
+                return table, objects
+        loaded = list(self.load(np.ones(len(text), bool)))
+        keys = [self.layout.names, *(record for record, _, _ in loaded)]
         names = list(filter(wanted, dict.fromkeys(chain(*keys)))) if wanted else all_names(keys)
-        columns = [_column([record.get(name) for record, _ in loaded]) for name in names]
+        columns = [_column([record.get(name) for record, _, _ in loaded]) for name in names]
         table = pa.table(columns, list(map(_text, names)))
-        return Parsed(table, arrow.strings(line for _, line in loaded))
+        return table, arrow.strings(line for _, line, _ in loaded)
+
+    def refuse_moved_text(self, role: Role, names: list[str], empty: Mask) -> None:
+        """Refuse a row that lacks the text's keys, but has words under a key that others lack.
+
+        So a row with only its `summary` is an empty review, if rows with a text have a summary.
+        """
+        for record, _, place in self.load(empty):
+            for key, value in record.items() if record.keys().isdisjoint(names) else ():
+                is_new = isinstance(value, str) and key not in self.beside_text
+                if is_new and (role.matches(key) or _WORDS.search(value)):
+                    raise role.ambiguous([*role.best(self.layout.names), key], place)
 
     def _all_columns(self, text: pa.Array) -> pa.Table:
         strings = {name: kind for name, kind in self.types.items() if kind == pa.string()}
@@ -66,42 +80,44 @@ class JsonBlock:
         table = table.select([name for name in types if name in self.types])
         for column in table.columns:
             if column.null_count and len(table) == len(text):
-                lacking = arrow.to_mask(column.is_null())
-                rows = self._load(text.filter(from_numpy(lacking)), self.lines[lacking])
-                if any(key not in self.types and wanted(key) for row, _ in rows for key in row):
+                rows = self.load(arrow.to_mask(column.is_null()))
+                if any(key not in self.types and wanted(key) for row, *_ in rows for key in row):
                     raise pa.ArrowInvalid("the value may be under a new key")
         return table
 
-    def _load(self, text: pa.Array, lines: Ints) -> Iterator[tuple[dict[str, Any], str]]:
-        """Yield each line's keys and values, and the line as JSON."""
-        for line, number in zip(text.to_pylist(), lines, strict=True):
+    def load(self, chosen: Mask) -> Iterator[tuple[dict[str, Any], str, str]]:
+        """Yield each chosen row's keys and values, its text as JSON, and its place."""
+        lines = self.rows.filter(from_numpy(chosen)).to_pylist()
+        for line, place in zip(lines, map(self.layout.place, self.lines[chosen]), strict=True):
             try:
                 record, line = _decode(line.strip().lstrip("\ufeff"))
             except (ValueError, RecursionError) as error:
                 raise NegbenchError(
-                    f"{self.layout.place(number)}: not valid JSON "
-                    f"({getattr(error, 'msg', error)}). Mend or remove the line."
+                    f"{place}: not valid JSON ({getattr(error, 'msg', error)}). Mend or remove it."
                 ) from None
             if not isinstance(record, dict):
                 raise NegbenchError(
-                    f'{self.layout.place(number)}: expected an object such as {{"text": "..."}}. '
-                    "Mend or remove it."
+                    f'{place}: expected an object such as {{"text": "..."}}. Mend or remove it.'
                 )
-            yield record, line
+            yield record, line, place
 
 
-def json_blocks(
-    layout: Layout, head: bytes, runs: Iterable[tuple[int | Ints, bytes]]
+def _blocks(
+    layout: Layout, rule: HeaderRule, head: bytes, runs: Iterable[tuple[int | Ints, bytes]]
 ) -> Iterator[JsonBlock]:
     """Yield a block for each run of lines, given the number of its first line or of each line."""
     types = None
     for numbers, data in runs:
         if types is None:
             text, lines = _objects(head or data, numbers)
-            sample = JsonBlock(layout, text[:_SAMPLE_LINES], lines[:_SAMPLE_LINES]).parse().table
-            types = dict(zip(sample.column_names, sample.schema.types, strict=True))
-            layout = replace(layout, names=list(types), keyed=True)
-        yield JsonBlock(layout, *_objects(data, numbers), types)
+            sample = JsonBlock(layout, text[:_SAMPLE_LINES], lines[:_SAMPLE_LINES])
+            schema = sample.parse()[0].schema
+            types = dict(zip(schema.names, schema.types, strict=True))
+            layout = replace(layout, names=schema.names, keyed=True)
+            text_keys = set(rule.roles[0].best(types) if rule.roles else ())
+            rows = (row for row, *_ in sample.load(np.ones(len(sample.lines), bool)))
+            beside_text = frozenset(key for row in rows if text_keys & set(row) for key in row)
+        yield JsonBlock(layout, *_objects(data, numbers), types, beside_text)
 
 
 def _objects(data: bytes, numbers: int | Ints) -> tuple[pa.Array, Ints]:
@@ -137,7 +153,10 @@ def _infer(data: Any, types: Types) -> pa.Table:
     quotes = np.flatnonzero(codes == ord('"'))
     first, second = (codes.take(quotes[1:] + step, mode="clip") for step in (1, 2))
     keys = np.flatnonzero((first == ord(":")) | ((first == ord(" ")) & (second == ord(":"))))
-    if len(arrow.cut(data, quotes).take(from_numpy(keys)).unique()) > len(types) + NESTED_KEYS:
+    if (
+        len(arrow.cut(data, quotes).take(from_numpy(keys)).unique())
+        > len(types) + arrow.NESTED_KEYS
+    ):
         raise pa.ArrowInvalid("too many distinct keys")
     table = _read(data, types, "infer")
     # Arrow takes a string that looks like a date for one, and would respell it.
@@ -165,7 +184,7 @@ def _column(values: list[Any]) -> pa.Array:
     """Return the values in the Arrow type that holds them all exactly; failing that, as text."""
     if values and not any(isinstance(value, str) for value in values):
         with suppress(pa.ArrowException, UnicodeError):
-            line = to_json({"rows": [{"value": value} for value in values]})
+            line = arrow.to_json({"rows": [{"value": value} for value in values]})
             return _infer(line.encode(), {})[0].chunk(0).values.field(0)
     present = from_numpy(np.array([value is not None for value in values], bool))
     return arrow.null_unless(present, arrow.strings(map(_text, values)))
@@ -173,6 +192,117 @@ def _column(values: list[Any]) -> pa.Array:
 
 def _text(value: Any) -> str:
     if not isinstance(value, str):
-        return to_json(value)
+        return arrow.to_json(value)
     # A tool that cuts an emoji in two leaves half of a surrogate pair, which UTF-8 cannot hold.
     return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def object_blocks(text: Lines, rule: HeaderRule) -> Iterator[JsonBlock]:
+    """Read JSON lines, an array of objects, an object that holds one, or indented objects."""
+    first, _, rest = text.head.lstrip().partition(b"\n")
+    is_document = first.startswith(b"[") or first.rstrip().endswith((b"{", b"[", b","))
+    with suppress(ValueError, RecursionError):
+        is_document = is_document or bool(_held_list(json.loads(first), rule, not rest.strip()))
+    if not is_document:
+        return _blocks(Layout(text.name, []), rule, text.head, text.runs())
+    records = (row for value, alone in _documents(text) for row in _unwrapped(value, rule, alone))
+    runs = _runs(enumerate(records, 1), text.size)
+    return _blocks(Layout(text.name, [], "record"), rule, b"", runs)
+
+
+def _documents(text: Lines) -> Iterator[tuple[Any, bool]]:
+    """Yield each value at the top or in an array there, and whether it is the only one."""
+    content = bytearray()
+    for _, run in text.runs():
+        content += run
+        check_whole_size(text.name, len(content))
+    document, position = content.decode().rstrip(), 0
+    del content
+    while found := _NOT_SPACE.search(document, position):
+        is_first = not position
+        try:
+            value, position = _DECODER.raw_decode(document, found.start())
+        except (ValueError, RecursionError) as error:
+            line, cause = getattr(error, "lineno", 1), getattr(error, "msg", error)
+            raise NegbenchError(
+                f"{text.name}, line {line}: not valid JSON ({cause}). Mend it there."
+            ) from None
+        if isinstance(value, list):
+            yield from ((item, False) for item in value)
+        else:
+            yield value, is_first and position == len(document)
+
+
+def _held_list(value: Any, rule: HeaderRule, alone: bool) -> str | None:
+    """Return the key of the reviews in a wrapper such as `{"asin": "X1", "reviews": [...]}`.
+
+    Unless the object is `alone` in its file, the key must say so: a review may list its replies.
+    """
+    if not isinstance(value, dict):
+        return None
+    lists = {key: items for key, items in value.items() if isinstance(items, list)}
+    if any(TEXT.rank(key) == 0 for key in value if key not in lists):
+        return None
+    held = [
+        key
+        for key, items in lists.items()
+        if ((said := key.lower().endswith("reviews")) or alone)
+        and (any(isinstance(i, dict) and rule.names_text(i) for i in items) or (said and not items))
+    ]
+    return held[0] if len(held) == 1 else None
+
+
+def _unwrapped(value: Any, rule: HeaderRule, alone: bool) -> Iterator[Any]:
+    """Yield the record, or each record of a wrapper with the wrapper's other keys added."""
+    held = _held_list(value, rule, alone)
+    if held is None:
+        yield value
+        return
+    records = value.pop(held)
+    # The wrapper's rating is the product's, and must not be taken for the review's.
+    taken = {key for record in records if isinstance(record, dict) for key in record}
+    shared = {}
+    for key, item in value.items():
+        while key in taken or rule.known([key]):
+            key = f"parent_{key}"
+        shared[key] = item
+        taken.add(key)
+    yield from (record | shared if isinstance(record, dict) else record for record in records)
+
+
+def is_snap(head: bytes, rule: HeaderRule) -> bool:
+    """Say whether the file opens with `review/text: ...` lines. Prose may open with `Fit/size:`."""
+    fields = [_SNAP_FIELD.fullmatch(line.decode().rstrip("\r")) for line in head.split(b"\n")[:50]]
+    return all(fields[:2]) and rule.names_text(field[1] for field in fields if field)
+
+
+def snap_blocks(text: Lines, rule: HeaderRule) -> Iterator[JsonBlock]:
+    return _blocks(Layout(text.name, []), rule, b"", _runs(_snap_records(text), text.size))
+
+
+def _snap_records(text: Lines) -> Iterator[tuple[int, dict[str, str]]]:
+    record: dict[str, str] = {}
+    start, name = 0, ""
+    for first, data in text.runs():
+        for number, line in enumerate(data.decode().split("\n")[:-1], first):
+            if field := _SNAP_FIELD.fullmatch(line.rstrip("\r")):
+                if (name := field[1]) in record:
+                    yield start, record
+                    record = {}
+                start = start if record else number
+                record[name] = field[2] or ""
+            elif line.strip():  # The published files have a few values of several lines.
+                record[name] += "\n" + line.rstrip("\r")
+    yield start, record
+
+
+def _runs(records: Iterable[tuple[int, Any]], size: int) -> Iterator[tuple[Ints, bytes]]:
+    numbers, data, room = [], bytearray(), max(size, HEAD_BYTES)
+    for number, record in records:
+        numbers.append(number)
+        data += f"{arrow.to_json(record)}\n".encode()
+        if len(data) >= room:
+            yield np.array(numbers), bytes(data)
+            numbers, data, room = [], bytearray(), size
+    if data:
+        yield np.array(numbers), bytes(data)

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal
 
 import pyarrow as pa
 
 from negbench.io.columns import Role
-from negbench.io.numerals import parse_number
+from negbench.io.ratings import parse_number
 from negbench.runtime.arrays import Ints
+
+# A table, and the text of each row if the rows are JSON objects.
+Parsed = tuple[pa.Table, pa.Array | None]
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,6 @@ class Layout:
     unit: str = "line"
     # Each row names its own columns, as in JSON, so `names` may lack some.
     keyed: bool = False
-    # Other tables may follow from the same file: it is an archive or a workbook.
-    shared: bool = False
     # A sheet without ratings, in a workbook that has them elsewhere.
     unrated: bool = False
     # One text a line, with no header.
@@ -31,34 +32,18 @@ class Layout:
         return f"{self.source}, {self.unit} {number}"
 
 
-class Parsed(NamedTuple):
-    table: pa.Table
-    # Each row's own text, if the rows are JSON objects.
-    objects: pa.Array | None = None
-
-
-class Block(Protocol):
-    @property
-    def layout(self) -> Layout: ...
-
-    @property
-    def lines(self) -> Ints:
-        """The number of the line (or row, or record) at which each row begins."""
-
-    def parse(self, wanted: Callable[[str], bool] | None = None) -> Parsed:
-        """Return at least the columns whose names are `wanted`; by default, all."""
-
-
 @dataclass(frozen=True)
-class TableBlock:
-    """Rows that have been parsed already."""
+class Block:
+    """Some rows of a table. A subclass holds the text of each, for a worker to parse."""
 
     layout: Layout
-    table: pa.Table
+    rows: pa.Table | pa.Array
+    # The number of the line (or row, or record) at which each row begins.
     lines: Ints
 
     def parse(self, wanted: Callable[[str], bool] | None = None) -> Parsed:
-        return Parsed(self.table)
+        """Return at least the columns whose names are `wanted`; by default, all."""
+        return self.rows, None
 
 
 ROWS_SEARCHED = 60

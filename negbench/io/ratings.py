@@ -16,7 +16,6 @@ import pyarrow as pa
 from negbench.errors import NegbenchError
 from negbench.io import arrow
 from negbench.io.columns import plain_name
-from negbench.io.numerals import parse_number
 from negbench.runtime.arrays import Floats, Mask
 from negbench.runtime.columns import to_numpy
 
@@ -285,3 +284,13 @@ def class_polarities(labels: Sequence[str]) -> Floats | None:
     if order is grades and not np.array_equal(distinct, -distinct[::-1]):
         return np.clip(grades / 2, -1, 1)
     return np.linspace(-1, 1, len(distinct))[ranks]
+
+
+_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,2}|[eE]-\d{3})?")
+_DASHES = str.maketrans("−–‐‑", "----")
+
+
+def parse_number(text: str) -> float | None:
+    """`0,5` and `−1` are numbers; `nan` and `1_000` are not. There are no thousands marks."""
+    text = text.strip().removeprefix("'").translate(_DASHES)
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None

@@ -13,15 +13,14 @@ import pyarrow.compute as pc
 from negbench.errors import NegbenchError
 from negbench.io import arrow
 from negbench.io.columns import CATEGORY, LABELS, RATING, TEXT, Role, plain_name
-from negbench.io.files import STANDARD_INPUT, stem_of
+from negbench.io.files import name_of, stem_of
 from negbench.io.formats import read_blocks
-from negbench.io.layout import Block, HeaderRule, Layout, TableBlock
+from negbench.io.jsonlines import JsonBlock
+from negbench.io.layout import Block, HeaderRule, Layout
 from negbench.io.options import ReadOptions
 from negbench.io.ratings import Scale, read_ratings
-from negbench.io.reviews import Reviews
-from negbench.io.serialising import as_text
+from negbench.io.reviews import Reviews, Tally
 from negbench.io.streams import MEGABYTE
-from negbench.io.tally import Tally
 from negbench.runtime.columns import from_numpy
 
 log = logging.getLogger(__name__)
@@ -41,7 +40,7 @@ class Chunk:
     keep_rows: bool = False
     keep_json: bool = False
     first_row: int = 1
-    # No later chunk of the file can bring another column.
+    # No later chunk can bring another column.
     settled: bool = False
 
     @property
@@ -92,7 +91,7 @@ class Chunk:
         """Return a role's cells. JSON rows may hold them under one usual key or another."""
         cells = pa.nulls(self.rows, pa.string())
         for name in (found := role.best(table.column_names)):
-            column = as_text(table[name])
+            column = arrow.as_text(table[name])
             if pc.and_(cells.is_valid(), column.is_valid()).true_count:
                 raise role.ambiguous(found, self.source)
             cells = pc.coalesce(cells, column) if len(found) > 1 else column
@@ -119,8 +118,10 @@ class Chunk:
                 "one review a row (in pandas, orient='records'), or choose with --text-column."
             )
         cells = self._cells(table, role)
-        if layout.keyed:
-            self._refuse_renamed_key(table, role, cells)
+        if isinstance(self.block, JsonBlock) and not role.given:
+            if role.rank(first := role.best(layout.names)[0]) != role.rank(found[0]):
+                raise role.ambiguous([first, found[0]], self.source)
+            self.block.refuse_moved_text(role, found, np.diff(arrow.offsets(cells)) == 0)
         if self.first_row == 1 and not layout.plain and (role.given or self.rows > 2):
             sample = cells.filter(from_numpy(~arrow.is_blank(cells)))
             if len(sample) and not pc.match_substring_regex(sample, _NUMBER).false_count:
@@ -129,17 +130,6 @@ class Chunk:
                     "Name the column of reviews with --text-column."
                 )
         return cells
-
-    def _refuse_renamed_key(self, table: pa.Table, role: Role, cells: pa.Array) -> None:
-        """Refuse JSON whose text moves between a usual key and a less usual one, as `message`."""
-        first, best = role.best(self.block.layout.names)[0], role.best(table.column_names)
-        if role.rank(best[0]) != role.rank(first):
-            raise role.ambiguous([first, best[0]], self.source)
-        for name in filter(role.matches, table.column_names):
-            if name not in best and table[name].type == pa.string():
-                has_other = ~arrow.is_blank(arrow.filled(as_text(table[name])))
-                if has_other.any() and arrow.is_blank(cells)[has_other].all():
-                    raise role.ambiguous([first, name], self.source)
 
     def _category(self, table: pa.Table) -> pa.Array:
         cells = self._cells(table, self._roles[-1])
@@ -186,17 +176,18 @@ def read_chunks(
     empty = []
     for path in files:
         layout, row = None, 1
-        for block, in_archive in read_blocks(Path(path), options, rule, chunk_bytes):
+        for block in read_blocks(Path(path), options, rule, chunk_bytes):
             is_first, layout = block.layout is not layout, block.layout
             row = 1 if is_first else row
-            settled = not (in_archive or layout.shared or layout.keyed)
+            # The tables of an archive or a workbook have names of their own.
+            settled = len(files) == 1 and layout.source == name_of(path) and not layout.keyed
             chunk = Chunk(block, options, rated, keep_rows, keep_json, row, settled)
             if is_first:
                 chunk.check_columns()
             yield chunk
             row += chunk.rows
         if layout is None:
-            empty.append("standard input" if path == STANDARD_INPUT else str(path))
+            empty.append(name_of(path))
     if empty and len(empty) == len(files):
         raise NegbenchError(f"{empty[0]} is empty. Check that it is the right file.")
     for name in empty:
@@ -218,7 +209,7 @@ def reviews_from_table(
 ) -> Reviews:
     """Read a table in memory as if it were a file, keeping all of its columns."""
     table = arrow.without_views(table)
-    block = TableBlock(Layout(source, table.column_names, "row"), table, np.arange(len(table)) + 1)
+    block = Block(Layout(source, table.column_names, "row"), table, np.arange(len(table)) + 1)
     chunk = Chunk(block, options, rated, keep_rows=True)
     chunk.check_columns()
     reviews = chunk.load()

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,12 +13,8 @@ from negbench.io import arrow
 from negbench.io.columns import TEXT, distinct, listing, matching
 from negbench.io.formats import read_blocks
 from negbench.io.layout import HeaderRule, numbered
-from negbench.io.lines import Lines
-from negbench.io.numerals import parse_number
 from negbench.io.options import ReadOptions
-from negbench.io.serialising import as_text
-from negbench.io.streams import MEGABYTE, open_streams
-from negbench.runtime.arrays import Floats
+from negbench.io.streams import MEGABYTE, text_runs
 from negbench.runtime.columns import single
 
 log = logging.getLogger(__name__)
@@ -27,8 +22,7 @@ log = logging.getLogger(__name__)
 
 def read_text(path: Path) -> str:
     """Return a whole text file, compressed or not, with `\\n` for every line ending."""
-    runs = (run for stream in open_streams(path) for _, run in Lines(stream, None, MEGABYTE).runs())
-    return b"".join(runs).decode().replace("\r\n", "\n").replace("\r", "\n")
+    return "".join(run for _, _, run in text_runs(path)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_table(path: Path, names: Sequence[str] = ()) -> pa.Table:
@@ -39,10 +33,10 @@ def read_table(path: Path, names: Sequence[str] = ()) -> pa.Table:
     """
     tables, places = [], []
     rule = HeaderRule([TEXT.named(name) for name in names], optional=True)
-    for block, _ in read_blocks(Path(path), ReadOptions(), rule, 16 * MEGABYTE):
-        table, lines = block.parse().table, block.lines
+    for block in read_blocks(Path(path), ReadOptions(), rule, 16 * MEGABYTE):
+        table, lines = block.parse()[0], block.lines
         titles = distinct([name.strip() for name in table.column_names])
-        tables.append(pa.table([as_text(column) for column in table.columns], titles))
+        tables.append(pa.table([arrow.as_text(column) for column in table.columns], titles))
         places.append([block.layout.source, block.layout.unit, lines.tolist()])
     if not any(map(len, tables)):
         raise NegbenchError(f"{path} has no rows. Check that it is the right file.")
@@ -55,11 +49,6 @@ def read_table(path: Path, names: Sequence[str] = ()) -> pa.Table:
 
 def has_header(table: pa.Table) -> bool:
     return bool(table.column_names != numbered(table.num_columns))
-
-
-def line_numbers(table: pa.Table) -> list[int]:
-    """Return where each row of a table from `read_table` begins in its file."""
-    return [line for _, _, lines in _places(table) for line in lines]
 
 
 def place(table: pa.Table, row: int) -> str:
@@ -81,19 +70,6 @@ def require_column(table: pa.Table, names: Sequence[str]) -> str:
             + (listing(table.column_names) if has_header(table) else "Add a header row.")
         )
     return found
-
-
-def numbers(table: pa.Table, column: str, *, blanks: bool = False) -> Floats:
-    """Return a column as numbers. A blank cell is NaN if `blanks` are allowed."""
-    cells = table[column].to_pylist()
-    values = np.array([parse_number(cell) for cell in cells], np.float64)
-    for row in np.flatnonzero(np.isnan(values)):
-        if cells[row] or not blanks:
-            raise NegbenchError(
-                f"{place(table, int(row))}: '{cells[row][:40]}' in column '{column}' is not a "
-                "number. Mend or remove the row."
-            )
-    return values
 
 
 def _places(table: pa.Table) -> list[tuple[str, str, list[int]]]:

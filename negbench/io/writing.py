@@ -2,37 +2,43 @@
 
 import json
 import logging
+import pickle
 import re
 import sys
-import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from types import SimpleNamespace
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
 
 from negbench.errors import NegbenchError, unknown_name
-from negbench.io import arrow, serialising
+from negbench.io import arrow
 from negbench.io.columns import all_names, distinct
 from negbench.io.delimited import read_cells
 from negbench.io.files import COMPRESSED_SUFFIXES, STANDARD_INPUT, format_of, refuse_overwrite
 from negbench.io.reviews import Reviews
+from negbench.runtime.columns import from_numpy
 from negbench.runtime.files import atomic_path
 
 log = logging.getLogger(__name__)
 
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet")
+_STARTS_FORMULA = np.isin(np.arange(256), list(b"=+-@\t\r"))
+_NUMBER_OR_DASHES = r"^([+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?|-+)$"
 
 
 class Piece(NamedTuple):
     """Some rows, encoded."""
 
-    content: pa.Buffer
+    # For Parquet, a table, which waits until the types of all are known.
+    content: pa.Buffer | pa.Table
     # The input's columns as they are written, and the added ones.
     names: list[str]
     added: list[str]
@@ -48,7 +54,6 @@ class Output:
     path: Path | None
     format: str
     escape_formulas: bool
-    one_input: bool
 
     @classmethod
     def choose(
@@ -66,7 +71,7 @@ class Output:
         format = format or _implied_format(path, inputs)
         if format not in OUTPUT_FORMATS:
             raise unknown_name("output format", format, OUTPUT_FORMATS)
-        return cls(path, format, escape_formulas, len(inputs) == 1)
+        return cls(path, format, escape_formulas)
 
     def encode(
         self, reviews: Reviews, added: Mapping[str, pa.Array], settled: bool = False
@@ -74,71 +79,68 @@ class Output:
         """Encode reviews read with `keep_rows`, and the added columns. See `Chunk.settled`."""
         if reviews.objects is not None:
             objects = _objects_making_room(reviews.objects, added)
-            lines = serialising.json_lines(pa.table(dict(added)), objects)
+            lines = json_lines(pa.table(dict(added)), objects)
             return Piece(self._compress(lines), [], [], settled=True)
         assert reviews.columns is not None
-        return self._encode(reviews.columns, added, settled and self.one_input)
+        return self._encode(reviews.columns, added, settled)
 
     def _encode(self, table: pa.Table, added: Mapping[str, pa.Array], settled: bool) -> Piece:
         names = _making_room(table.column_names, added)
         names = names if self.format in ("csv", "tsv") else distinct(names)
         table = pa.table([*table.columns, *added.values()], [*names, *added])
         if self.format == "parquet":
-            # Arrow's own format, to wait in a scratch file until the schema is known.
-            with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
-                writer.write_table(table)
-            return Piece(sink.getvalue(), names, list(added), settled=False)
+            return Piece(table, names, list(added), settled=False)
         if self.format == "jsonl":
-            return Piece(self._compress(serialising.json_lines(table)), names, list(added), True)
+            return Piece(self._compress(json_lines(table)), names, list(added), True)
         return Piece(self._delimited(table, self.escape_formulas), names, list(added), settled)
 
     @contextmanager
     def open(self, printable: Callable[[str], str] = str) -> Iterator[Callable[[Piece], None]]:
         """Yield a function that takes the pieces in order. A terminal gets `printable` text."""
-        with ExitStack() as stack:
-            sink = stack.enter_context(self._sink(printable))
-            written: list[tuple[int, Piece]] = []
-            store = sink
+        folder = str(self.path.resolve().parent) if self.path and self._is_file else None
+        # The distinct shapes of the pieces so far, in order.
+        shapes: dict[tuple[str, ...], list[str]] = {}
+        with self._sink(printable) as sink, SpooledTemporaryFile(1, dir=folder) as store:
 
             def write(piece: Piece) -> None:
-                nonlocal store
-                if not written and not piece.settled:
-                    folder = self.path and self._is_file and self.path.resolve().parent
-                    store = stack.enter_context(tempfile.TemporaryFile(dir=folder or None))
-                elif not written and self.format != "jsonl":
-                    sink.write(self._header([*piece.names, *piece.added]))
-                store.write(piece.content)
-                same = written and written[-1][1].names == piece.names
-                shape = written[-1][1] if same else piece._replace(content=None)
-                written.append((len(piece.content), shape))
+                if not piece.settled:
+                    pickle.dump(piece, store, pickle.HIGHEST_PROTOCOL)
+                else:
+                    if not shapes and self.format != "jsonl":
+                        sink.write(self._header([*piece.names, *piece.added]))
+                    sink.write(piece.content)
+                shapes[tuple(piece.names)] = piece.added
 
             yield write
-            if store is not sink:
-                self._assemble(written, store, sink)
-        for name in written[0][1].added if written else ():
-            if f"input_{name}" in written[0][1].names:
+            names, added = next(iter(shapes.items()), ((), []))
+            if store.tell():
+                self._assemble(store, all_names(map(distinct, shapes)) + added, sink)
+        for name in added:
+            if f"input_{name}" in names:
                 log.info("The input's own column '%s' is kept as 'input_%s'.", name, name)
 
-    def _assemble(self, pieces: list[tuple[int, Piece]], store: IO[bytes], sink: IO[bytes]) -> None:
-        """Copy the stored pieces to the sink, each with every column that any of them has."""
-        added = pieces[0][1].added
-        names = all_names(distinct(piece.names) for _, piece in pieces) + added
+    def _assemble(self, store: IO[bytes], names: list[str], sink: IO[bytes]) -> None:
+        """Copy the stored pieces to the sink, each with all of these columns."""
+        end = store.tell()
 
-        def stored() -> Iterator[tuple[bytes, list[str]]]:
+        def pieces() -> Iterator[Piece]:
             store.seek(0)
-            return ((store.read(size), distinct(piece.names) + added) for size, piece in pieces)
-
-        def tables() -> Iterator[pa.Table]:
-            return (pa.ipc.open_stream(content).read_all() for content, _ in stored())
+            while store.tell() < end:
+                yield pickle.load(store)
 
         if self.format == "parquet":
-            serialising.write_parquet(tables, names, sink)
+            import pyarrow.parquet as pq
+
+            schema = arrow.common_schema(lambda: (piece.content for piece in pieces()), names)
+            with pq.ParquetWriter(sink, schema) as writer:
+                for piece in pieces():
+                    writer.write_table(arrow.conformed(piece.content, schema))
             return
         sink.write(self._header(names))
-        for content, own in stored():
-            if own != names:
+        for content, own, added, _ in pieces():
+            if (own := distinct(own) + added) != names:
                 content = igzip.decompress(content) if self._is_compressed else content
-                table, _ = read_cells(content, own, self._delimiter, quoted=True)
+                table = read_cells(content, own, self._delimiter)
                 content = self._delimited(arrow.with_columns(table, names), escape=False)
             sink.write(content)
 
@@ -159,7 +161,7 @@ class Output:
         return pa.py_buffer(igzip.compress(content, 1, mtime=0)) if self._is_compressed else content
 
     def _delimited(self, table: pa.Table, escape: bool) -> pa.Buffer:
-        return self._compress(serialising.delimited_lines(table, self._delimiter, escape))
+        return self._compress(delimited_lines(table, self._delimiter, escape))
 
     def _header(self, names: list[str]) -> pa.Buffer:
         row = pa.table([arrow.strings([name]) for name in names], names)
@@ -206,7 +208,7 @@ def _objects_making_room(objects: pa.Array, added: Collection[str]) -> pa.Array:
         return objects
     records = (json.loads(text, strict=False) for text in objects.to_pylist())
     return arrow.strings(
-        serialising.to_json(dict(zip(_making_room(record, added), record.values(), strict=True)))
+        arrow.to_json(dict(zip(_making_room(record, added), record.values(), strict=True)))
         for record in records
     )
 
@@ -230,3 +232,46 @@ def write_table(path: Path | None, table: pa.Table, *, inputs: Sequence[Path] = 
     output = Output.choose(path, format, inputs=inputs)
     with output.open() as write:
         write(output._encode(table, {}, settled=True))
+
+
+def json_lines(table: pa.Table, objects: pa.Array | None = None) -> pa.Buffer:
+    """Return a JSON object for each row. Given `objects`, add the columns to them as new keys."""
+    parts: list[pa.Array | str] = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        kind = column.type
+        native = pa.types.is_nested(kind) or pa.types.is_decimal(kind)
+        native |= pa.types.is_primitive(kind) and not pa.types.is_temporal(kind)
+        values = (column if native else arrow.as_text(column)).to_pylist()
+        parts += [", ", f"{arrow.to_json(name)}: ", arrow.json_values(values)]
+    if objects is None:
+        return arrow.content(arrow.joined("{", *parts[1:], "}\n"))
+    opened = pc.ascii_rtrim_whitespace(pc.binary_replace_slice(objects, -1, 2**31 - 1, ""))
+    comma = arrow.where(np.diff(arrow.offsets(opened)) > 1, ", ")
+    return arrow.content(arrow.joined(opened, comma, *parts[1:], "}\n"))
+
+
+def delimited_lines(table: pa.Table, delimiter: str, escape: bool) -> pa.Buffer:
+    """Return the rows as CSV. Arrow's own writer would quote every text, which breaks `cut`."""
+    parts: list[pa.Array | str] = []
+    for column in table.columns:
+        cells = arrow.filled(arrow.as_text(column))
+        if escape and not pa.types.is_primitive(column.type):
+            cells = _escape_formulas(cells)
+        if (special := arrow.count_bytes(cells, f'"\r\n{delimiter}') > 0).any():
+            quote = arrow.where(special, '"')
+            parts += [quote, pc.replace_substring(cells, '"', '""'), quote, delimiter]
+        else:
+            parts += [cells, delimiter]
+    return arrow.content(arrow.joined(*parts[:-1], "\n"))
+
+
+def _escape_formulas(cells: pa.Array) -> pa.Array:
+    """Put an apostrophe before each text that a spreadsheet would run."""
+    codes, bounds = arrow.codes(cells)
+    risky = np.diff(bounds) > 0
+    risky[risky] = _STARTS_FORMULA[codes[bounds[:-1][risky]]]
+    if not risky.any():
+        return cells
+    suspects = cells.filter(from_numpy(risky))
+    risky[risky] = ~arrow.to_mask(pc.match_substring_regex(suspects, _NUMBER_OR_DASHES))
+    return arrow.joined(arrow.where(risky, "'"), cells)

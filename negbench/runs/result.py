@@ -15,7 +15,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from negbench.errors import NegbenchError
-from negbench.io.serialising import delimited_lines
+from negbench.io.writing import delimited_lines
 from negbench.runs.folder import (
     content_digest,
     is_unchanged,

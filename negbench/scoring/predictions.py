@@ -12,8 +12,7 @@ import pyarrow as pa
 from negbench.errors import NegbenchError
 from negbench.io import tables
 from negbench.io.columns import TEXT_NAMES
-from negbench.io.numerals import parse_number
-from negbench.io.ratings import SIGNED, Scale, bare_numbers, read_polarities
+from negbench.io.ratings import SIGNED, Scale, bare_numbers, parse_number, read_polarities
 from negbench.runtime.arrays import Floats, Ints, Mask
 from negbench.runtime.columns import from_strings
 from negbench.stats.measures import PAPER_CUTOFFS

@@ -15,8 +15,7 @@ import pyarrow.compute as pc
 
 from negbench.io.options import ReadOptions
 from negbench.io.reading import Chunk, read_chunks
-from negbench.io.reviews import Reviews
-from negbench.io.tally import Tally
+from negbench.io.reviews import Reviews, Tally
 from negbench.runtime.arrays import Keys, Mask
 from negbench.runtime.cache import Checkpoint, table_metadata, with_metadata
 from negbench.runtime.columns import from_numpy, single, to_numpy

@@ -5,7 +5,8 @@ import gzip
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.io import delimited, lines, reading, streams
+from negbench.io import delimited, reading, streams
+from negbench.io import streams as lines
 
 REFUSED = [
     ("a.csv", 'text,stars\n"two\nlines",5\nGood, cheap,4\n', r"a\.csv, line 4: 3 cell"),

@@ -119,6 +119,23 @@ def test_json_keys_may_change_anywhere(save, read, change, size):
             read(file(*pair), size=size, rated=False)
 
 
+@pytest.mark.parametrize("size", [500, 1 << 21])
+@pytest.mark.parametrize("change", [1, 199, 300])
+def test_a_text_that_moves_to_an_unknown_key_is_refused_anywhere(save, read, change, size):
+    def file(first, second):
+        return save("a.jsonl", lines([first] * change + [second] * 300))
+
+    old, new = {"reviewText": "good", "summary": "Five Stars"}, {"Meinung": "awful junk"}
+    for pair in [(old, new), (new, old)]:
+        with pytest.raises(NegbenchError, match="--text-column"):
+            read(file(*pair), size=size, rated=False)
+    texts = ["good"] * change + [""] * 300
+    chosen = read(file(old, new), size=size, rated=False, text_column="reviewText")
+    assert chosen.text.to_pylist() == texts
+    for empty in [{"summary": "Not for me", "vote": "1,024"}, new | {"reviewText": None}]:
+        assert read(file(old, empty), size=size, rated=False).text.to_pylist() == texts
+
+
 def test_a_wrappers_keys_become_columns(save):
     product = {"asin": "X1", "id": 7, "rating": 4.2, "reviews": [{"id": 1, "text": "good"}]}
     row = {"id": 1, "text": "good", "asin": "X1", "parent_id": 7, "parent_rating": 4.2}

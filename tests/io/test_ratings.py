@@ -6,7 +6,7 @@ from negbench.errors import NegbenchError
 from negbench.io.options import ReadOptions
 from negbench.io.ratings import class_polarities
 from negbench.io.reading import read_reviews
-from negbench.io.tally import Tally
+from negbench.io.reviews import Tally
 
 SIZES = pytest.mark.parametrize("size", [16, 1 << 21])
 

@@ -4,6 +4,8 @@ import pytest
 
 from negbench.errors import NegbenchError
 from negbench.io import tables
+from negbench.io.ratings import parse_number
+from negbench.lexicon.tables import read_user_table
 
 NAMES = ["term", "word", "score"]
 LEXICONS = {
@@ -24,7 +26,7 @@ def test_a_lexicon_as_people_save_it(save, name):
     table = tables.read_table(save(name, LEXICONS[name]), NAMES)
     terms, scores = table.column_names
     assert table[terms].to_pylist() == ["naïve", "word", "NA"]
-    assert tables.numbers(table, scores).tolist() == [-1, 0.5, 2]
+    assert list(map(parse_number, table[scores].to_pylist())) == [-1, 0.5, 2]
     assert tables.has_header(table) != name.startswith("bare")
 
 
@@ -35,12 +37,11 @@ def test_labels_with_no_header_keep_their_first_row(save):
 
 def test_errors_name_the_file_the_line_and_the_column(save):
     table = tables.read_table(save("a.csv", "Word,Score\n\ngood,1\nbad,\nodd,nan\n"))
-    assert tables.line_numbers(table) == [3, 4, 5]
+    assert [tables.place(table, row)[-6:] for row in range(3)] == ["line 3", "line 4", "line 5"]
     assert tables.find_column(table, ["term", "word"]) == "Word"
-    with pytest.raises(NegbenchError, match=r"a\.csv, line 4: '' in column 'Score'"):
-        tables.numbers(table, "Score")
-    with pytest.raises(NegbenchError, match="line 5: 'nan'"):
-        tables.numbers(table, "Score", blanks=True)
+    for cell in ("", "nan", "1_0"):
+        with pytest.raises(NegbenchError, match=r"b\.csv, line 4: '(bad|1_0)'"):
+            read_user_table(save("b.csv", f"Word,Score\n\ngood,1\nbad,{cell}\n"))
     with pytest.raises(NegbenchError, match=r"needs a column named label.*'Word', 'Score'"):
         tables.require_column(table, ["label"])
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from negbench.errors import NegbenchError
 from negbench.experiments.jia import trec
-from negbench.experiments.jia.lines import numbered_lines
 from negbench.experiments.jia.queries import Documents, query_stems
 from negbench.experiments.jia.trec import Qrels
+from negbench.io.streams import numbered_lines
 from negbench.runs.workspace import Workspace
 
 # The grades of the TREC Blog track's judgements.

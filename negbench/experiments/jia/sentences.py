@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from negbench.components.scopes.jia.candidate import JIA_CUES
 from negbench.errors import NegbenchError
-from negbench.experiments.jia.lines import numbered_lines
 from negbench.io.options import ReadOptions
 from negbench.io.reading import read_reviews
+from negbench.io.streams import numbered_lines
 from negbench.parsing.brackets import detokenise, read_brackets
 from negbench.runtime.arrays import Ints, offsets_of, owners, ranges
 from negbench.runtime.cache import cache_key, cached_table, table_metadata, with_metadata

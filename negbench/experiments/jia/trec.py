@@ -6,7 +6,7 @@ from collections.abc import Collection, Container, Iterator, Sequence
 from pathlib import Path
 
 from negbench.errors import NegbenchError
-from negbench.experiments.jia.lines import numbered_lines, text_runs
+from negbench.io.streams import numbered_lines, text_runs
 
 Qrels = dict[str, dict[str, int]]
 """Grades by topic, then by document."""
