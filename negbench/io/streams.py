@@ -39,7 +39,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_DAMAGE = (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE: Any = (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _CONTROL_CODES = bytes([*range(9), *range(14, 27)])
 
 
