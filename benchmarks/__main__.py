@@ -54,11 +54,15 @@ def grid(bench: Bench) -> None:
 
 
 def score(bench: Bench) -> None:
-    for size in (1_000, SMALL, MILLION):
+    for size in (1_000, SMALL):
         reviews = bench.reviews(size)
         ours = bench.ours("score", reviews, "-o", "out.jsonl")
         report(f"`score`, {size:,} reviews", ours, "VADER", bench.peer("vader", reviews))
-    million, vader = bench.reviews(MILLION), bench.peer("vader", bench.reviews(MILLION))
+    # VADER scores one review at a time, so its ten minutes on a million are projected.
+    small = bench.peer("vader", bench.reviews(SMALL))
+    million, vader = bench.reviews(MILLION), Timing(small.seconds * MILLION / SMALL)
+    ours = bench.ours("score", million, "-o", "out.jsonl")
+    report(f"`score`, {MILLION:,} reviews", ours, "VADER, projected", vader)
     table = json.read_json(million)
     csv.write_csv(table, bench.scratch / "in.csv")
     parquet.write_table(table, bench.scratch / "in.parquet")
@@ -77,6 +81,15 @@ def score(bench: Bench) -> None:
     for name, texts in (("list", series.tolist()), ("Series", series)):
         seconds = best_time(lambda texts=texts: negbench.score(texts))
         report(f"`negbench.score({name})`, 1,000,000 reviews", Timing(seconds), "VADER", vader)
+
+
+def evaluate(bench: Bench) -> None:
+    """Targets: 300 rows in two seconds, and 100,000 within 1.3 times the peers' own time."""
+    for size in (300, SMALL):
+        reviews = bench.reviews(size)
+        flags = "--keep-overlap", "--by", "negated"
+        ours = bench.ours("evaluate", reviews, *flags, repeats=1 if size == SMALL else 3)
+        report(f"`evaluate`, {size:,} reviews", ours, "VADER alone", bench.peer("vader", reviews))
 
 
 def lengths(bench: Bench) -> None:
@@ -181,10 +194,8 @@ def commands(bench: Bench) -> None:
         report(f"`lexicon`, learning from {size:,} reviews", learning)
 
 
-GROUPS = {
-    group.__name__: group
-    for group in (grid, score, lengths, calls, start, options, shapes, count, scale, commands)
-}
+_IN_ORDER = grid, score, evaluate, lengths, calls, start, options, shapes, count, scale, commands
+GROUPS = {group.__name__: group for group in _IN_ORDER}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
