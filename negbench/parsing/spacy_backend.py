@@ -81,8 +81,7 @@ class _Pipeline:
         ]
         # The number of threads would change the rounding, and with it the odd parse.
         with self._thread_pools.limit(limits=1, user_api="blas"):
-            docs = list(nlp.pipe(docs, batch_size=len(docs), disable=["parser"]))
-            _apply_parser(nlp.get_pipe("parser"), docs)
+            docs = list(nlp.pipe(docs, batch_size=len(docs)))
         columns = np.concatenate([doc.to_array(["HEAD", "DEP", "TAG"]) for doc in docs]).T
         heads = np.arange(columns.shape[1]) + columns[0].astype(np.int64)
         offsets = offsets_of(np.array([len(doc) for doc in docs]))
@@ -100,19 +99,6 @@ class _Pipeline:
 @cache
 def _pipeline(folder: Path, digest: str, gpu: bool) -> _Pipeline:
     return _Pipeline(require_digest(folder, digest), gpu)
-
-
-def _apply_parser(parser: Any, docs: list[Any]) -> None:
-    """Do what `parser.pipe` does, through the calls that spaCy trains with.
-
-    `pipe` releases the GIL and then takes it back hundreds of times a word, at half the speed.
-    """
-    states = unfinished = parser.moves.init_batch(docs)
-    step = parser.model.predict(docs)
-    while unfinished:
-        unfinished = parser.transition_states(unfinished, step.predict(unfinished))
-    step.clear_memory()
-    parser.set_annotations(docs, states)
 
 
 def _load(folder: Path, gpu: bool) -> Any:
