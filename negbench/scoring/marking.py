@@ -14,10 +14,12 @@ from negbench.runtime.arrays import Ints, ranges
 from negbench.runtime.columns import from_numpy, rows_of
 from negbench.scoring.model import negated_rows
 from negbench.scoring.shapes import Texts
+from negbench.text.cues import Cues
 from negbench.text.tokens import Tokens, tokenise
 
 DEFAULT_SCOPE = "clause"
 _SUFFIX = np.frombuffer(b"_NEG", np.uint8)
+_ENDED_BY_VERB = "verb takes the negation"
 _ROLES = ("", "scope", "cue")
 
 
@@ -66,7 +68,8 @@ class Marks:
     def of(cls, scope: Scope, batch: Batch, *, only_negations: bool = False) -> "Marks":
         """Run a detector, or reuse its run on this batch.
 
-        `only_negations` drops what it reports besides its cues, such as idioms and wishes.
+        `only_negations` gives negation as a grammar has it, and not as a scorer needs it: without
+        idioms and wishes, and with the object of a negated verb of feeling.
         """
         batch.parse_for([scope])
         scopes = batch.once(scope, lambda: scope.detect(batch))
@@ -78,7 +81,7 @@ class Marks:
             listed &= True if scopes.exempt is None else ~scopes.exempt
             rule = scopes.rule and replace(scopes.rule, codes=scopes.rule.codes[listed])
             scopes = Scopes(scopes.cue[listed], scopes.start[listed], scopes.end[listed], rule)
-            cue_ends = cue_ends[listed]
+            scopes, cue_ends = _past_verbs(scope, batch, scopes), cue_ends[listed]
         return cls(batch.tokens, scopes, cue_ends)
 
     @cached_property
@@ -137,6 +140,22 @@ class Marks:
         added = len(_SUFFIX) * np.searchsorted(places, tokens.text_offsets, "right")
         buffers = [None, pa.py_buffer(tokens.text_offsets + added), pa.py_buffer(data)]
         return pa.Array.from_buffers(pa.large_string(), tokens.review_count, buffers)
+
+
+def _past_verbs(scope: Scope, batch: Batch, scopes: Scopes) -> Scopes:
+    """Carry on each scope that `clause` ends at a verb such as "like", from that verb."""
+    if scopes.rule is None or _ENDED_BY_VERB not in scopes.rule.names:
+        return scopes
+    ends, codes = scopes.end.copy(), scopes.rule.codes.copy()
+    if (rows := np.flatnonzero(codes == scopes.rule.names.index(_ENDED_BY_VERB))).size:
+        verbs, verb_of = np.unique(ends[rows] - 1, return_inverse=True)
+        rest = scope.spans(batch, Cues(verbs, verbs + 1))
+        assert rest.rule is not None
+        found = np.searchsorted(rest.cue, verbs)[verb_of]
+        goes_on = rest.end[found] > ends[rows]
+        ends[rows] = np.where(goes_on, rest.end[found], ends[rows])
+        codes[rows] = np.where(goes_on, rest.rule.codes[found], -1)
+    return scopes._replace(end=ends, rule=replace(scopes.rule, codes=codes))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,21 @@ from negbench.scoring.marking import Marks
 from negbench.text.tokens import tokenise
 from tests.support import cli
 
-PIECES = ["not", "no", "never", "isn’t", "good", "café", "😀", "?", ",", "but", "John's", "<br>"]
+PIECES = [
+    "not",
+    "no",
+    "never",
+    "isn’t",
+    "good",
+    "café",
+    "like",
+    "😀",
+    "?",
+    ",",
+    "but",
+    "John's",
+    "<br>",
+]
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES)).map(" ".join) | st.text(), max_size=4)
 
 
@@ -23,6 +37,8 @@ def marks(texts, scope="clause"):
 @pytest.mark.parametrize(
     "marked",
     [
+        "I do not like_NEG it_NEG.",
+        "I never expected_NEG to_NEG like_NEG it_NEG, but I do.",
         "It is not very_NEG good_NEG.",
         "Café: it isn’t John's_NEG fault_NEG, but mine",
         "Not only cheap but good.",
