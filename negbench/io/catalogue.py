@@ -1,16 +1,14 @@
 """The entries of `corpora/catalogue.toml`, and which of them a data folder holds."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from negbench.errors import NegbenchError, unknown_name
 from negbench.runtime.files import bundled_folder
-
-_CATEGORY = "{category}"
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Target:
 
     path: str
     # The ends of the paths that it may have in an archive, besides its own name.
-    members: tuple[str, ...] = ()
+    members: Sequence[str] = ()
     lines: int | None = None
     digest: str | None = None
     # What every line looks like, where the content is not known.
@@ -37,7 +35,7 @@ class Target:
 @dataclass(frozen=True)
 class Download:
     url: str
-    targets: tuple[Target, ...]
+    targets: Sequence[Target]
 
 
 @dataclass(frozen=True)
@@ -56,15 +54,14 @@ class Entry:
         return [target for download in self.downloads for target in download.targets]
 
     def of_category(self, category: str) -> "Entry":
+        """Return one part of a release that comes by category."""
+
+        def filled(target: Target) -> Target:
+            return replace(target, path=target.path.format(category=category))
+
         downloads = tuple(
-            Download(
-                download.url.replace(_CATEGORY, category),
-                tuple(
-                    replace(target, path=target.path.replace(_CATEGORY, category))
-                    for target in download.targets
-                ),
-            )
-            for download in self.downloads
+            Download(source.url.format(category=category), list(map(filled, source.targets)))
+            for source in self.downloads
         )
         return replace(self, name=f"{self.name}:{category}", downloads=downloads, categories=())
 
@@ -76,7 +73,7 @@ class Entry:
         return any(path.is_file() and path not in own for path in found)
 
     def status(self, root: Path) -> str:
-        """`present`, `missing`, or how much is there."""
+        """Return `present`, `missing`, or how much is there."""
         if self.categories:
             held = sum(self.of_category(name).status(root) == "present" for name in self.categories)
             return f"{held} of {len(self.categories)} categories" if held else "missing"
@@ -94,7 +91,12 @@ def entries() -> dict[str, Entry]:
 def parse_catalogue(text: str) -> dict[str, Entry]:
     found: dict[str, Entry] = {}
     for name, table in tomllib.loads(text).items():
-        downloads = [_download(download) for download in table.get("downloads", [])]
+        downloads = [
+            Download(
+                source["url"], [Target(path, **each) for path, each in source["files"].items()]
+            )
+            for source in table.get("downloads", [])
+        ]
         for part in table.get("includes", []):
             release, _, category = part.partition(":")
             downloads += found[release].of_category(category).downloads
@@ -107,14 +109,6 @@ def parse_catalogue(text: str) -> dict[str, Entry]:
             table.get("stands_in_for"),
         )
     return found
-
-
-def _download(table: dict[str, Any]) -> Download:
-    targets = (
-        Target(path, **(checks | {"members": tuple(checks.get("members", ()))}))
-        for path, checks in table["files"].items()
-    )
-    return Download(table["url"], tuple(targets))
 
 
 def find_entry(name: str) -> Entry:
@@ -137,7 +131,7 @@ def find_entry(name: str) -> Entry:
 
 
 def require(root: Path, relative_path: str | Path) -> Path:
-    """A file or folder under the data root, or an error that says how to get it."""
+    """Return a file or folder under the data root, or raise an error that says how to get it."""
     path = root / relative_path
     if path.exists():
         return path

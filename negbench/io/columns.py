@@ -87,9 +87,9 @@ CATEGORY = Role("category", ("category", "productcategory|maincategory"))
 USUAL_NAMES = ("reviewText", "text", "review", "body", "content", "comment", "overall", "rating")
 
 
-def matching(columns: Iterable[str], names: Iterable[str]) -> list[str]:
-    wanted = set(map(plain_name, names))
-    return [column for column in columns if plain_name(column) in wanted]
+def matching(columns: Sequence[str], names: Iterable[str]) -> list[str]:
+    """Return the columns that have these names, in any case or spacing, in the names' order."""
+    return [found for name in names for found in columns if plain_name(found) == plain_name(name)]
 
 
 def listing(columns: Sequence[str]) -> str:

@@ -153,10 +153,8 @@ def _infer(data: Any, types: Types) -> pa.Table:
     quotes = np.flatnonzero(codes == ord('"'))
     first, second = (codes.take(quotes[1:] + step, mode="clip") for step in (1, 2))
     keys = np.flatnonzero((first == ord(":")) | ((first == ord(" ")) & (second == ord(":"))))
-    if (
-        len(arrow.cut(data, quotes).take(from_numpy(keys)).unique())
-        > len(types) + arrow.NESTED_KEYS
-    ):
+    distinct_keys = arrow.cut(data, quotes).take(from_numpy(keys)).unique()
+    if len(distinct_keys) > len(types) + arrow.NESTED_KEYS:
         raise pa.ArrowInvalid("too many distinct keys")
     table = _read(data, types, "infer")
     # Arrow takes a string that looks like a date for one, and would respell it.

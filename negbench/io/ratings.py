@@ -44,6 +44,14 @@ _SPELLED = re.compile(
 _DRAWN = re.compile(r"(?P<full>[★⭐*]*)(?P<half>½?)(?P<hollow>☆*)")
 _SCALE = re.compile(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|to|\.\.|:)\s*\+?(-?\d+(?:\.\d+)?)\s*")
 _MISSING = {"", "na", "nan", "none", "null"}
+_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,2}|[eE]-\d{3})?")
+_DASHES = str.maketrans("−–‐‑", "----")
+
+
+def parse_number(text: str) -> float | None:
+    """Read a number as people write it, such as `0,5` or `−1`. There are no thousands marks."""
+    text = text.strip().removeprefix("'").translate(_DASHES)
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
 @dataclass(frozen=True)
@@ -136,7 +144,7 @@ class Rating(NamedTuple):
         return scale.polarity(self.number)
 
 
-def is_missing(cell: str) -> bool:
+def _is_missing(cell: str) -> bool:
     return plain_name(cell) in _MISSING
 
 
@@ -182,7 +190,7 @@ def read_ratings(
         )
     unusable = np.isnan(stars)
     numeric = per_row([not math.isnan(rating.number) for rating in parsed], bool)
-    missing = per_row([is_missing(cell) for cell in spellings], bool)
+    missing = per_row([_is_missing(cell) for cell in spellings], bool)
     faults = {
         "no rating": unusable & missing,
         OUTSIDE_SCALE: unusable & numeric,
@@ -256,7 +264,7 @@ def read_polarities(cells: Sequence[str], scale: Scale, place: Callable[[int], s
     polarity = {cell: Rating.parse(cell).polarity(scale) for cell in set(cells)}
     values = np.array([polarity[cell] for cell in cells], float)
     for row in np.flatnonzero(np.isnan(values)).tolist():
-        if not is_missing(cells[row]):
+        if not _is_missing(cells[row]):
             raise NegbenchError(
                 f"{place(row)}: '{cells[row][:40]}' is not a number from {scale.low:g} to "
                 f"{scale.high:g}, nor negative, neutral or positive. Mend or remove the row."
@@ -284,13 +292,3 @@ def class_polarities(labels: Sequence[str]) -> Floats | None:
     if order is grades and not np.array_equal(distinct, -distinct[::-1]):
         return np.clip(grades / 2, -1, 1)
     return np.linspace(-1, 1, len(distinct))[ranks]
-
-
-_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,2}|[eE]-\d{3})?")
-_DASHES = str.maketrans("−–‐‑", "----")
-
-
-def parse_number(text: str) -> float | None:
-    """`0,5` and `−1` are numbers; `nan` and `1_000` are not. There are no thousands marks."""
-    text = text.strip().removeprefix("'").translate(_DASHES)
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None

@@ -22,6 +22,8 @@ _ALL_FILES = ""
 
 @dataclass(frozen=True)
 class Tally:
+    """Rows that were left out, counted by cause, and what the ratings say of their scale."""
+
     counts: dict[str, int] = field(default_factory=dict)
     # For each cause, the file, the word for a place in it ("line", "row") and the number.
     places: dict[str, list[tuple[str, str, int]]] = field(default_factory=dict)
@@ -33,11 +35,9 @@ class Tally:
         self.spreads.update({source: Spread(*spread) for source, spread in self.spreads.items()})
 
     @classmethod
-    def of(
-        cls, source: str, unit: str, causes: Mapping[str, Ints], spread: Spread | None = None
-    ) -> "Tally":
-        spreads = {_ALL_FILES: spread} if spread and spread.rows else {}
-        if spread and spread.rows >= MANY_RATINGS:
+    def of(cls, source: str, unit: str, causes: Mapping[str, Ints], spread: Spread) -> "Tally":
+        spreads = {_ALL_FILES: spread} if spread.rows else {}
+        if spread.rows >= MANY_RATINGS:
             spreads[source] = spread
         found = {cause: lines for cause, lines in causes.items() if len(lines)}
         return cls(
@@ -63,13 +63,6 @@ class Tally:
     def total(self) -> int:
         return sum(self.counts.values())
 
-    def notes(self) -> list[str]:
-        return [
-            f"Left out {count:,} row{'s' * (count > 1)} with {cause}: {self._where(cause)}"
-            + (", ..." if count > _PLACES_KEPT else ".")
-            for cause, count in sorted(self.counts.items())
-        ]
-
     def check_scale(self) -> None:
         """Refuse ratings that, taken together, do not fit the scale on which they were read."""
         outside = self._where(OUTSIDE_SCALE) if OUTSIDE_SCALE in self.places else ""
@@ -80,8 +73,12 @@ class Tally:
     def report(self) -> None:
         """Call after the last chunk: check the scale, and log the rows that were left out."""
         self.check_scale()
-        for note in self.notes():
-            log.warning("%s", note)
+        for cause, count in sorted(self.counts.items()):
+            rows, end = (
+                f"{count:,} row{'s' * (count > 1)}",
+                ", ..." if count > _PLACES_KEPT else ".",
+            )
+            log.warning("Left out %s with %s: %s%s", rows, cause, self._where(cause), end)
 
     def _where(self, cause: str) -> str:
         files: dict[tuple[str, str], list[str]] = {}

@@ -59,7 +59,7 @@ def place(table: pa.Table, row: int) -> str:
 
 def find_column(table: pa.Table, names: Sequence[str]) -> str | None:
     """Return the column with the earliest of these names, in any letter case or spacing."""
-    return next((found for name in names for found in matching(table.column_names, [name])), None)
+    return next(iter(matching(table.column_names, names)), None)
 
 
 def require_column(table: pa.Table, names: Sequence[str]) -> str:

@@ -64,7 +64,7 @@ class Output:
         inputs: Sequence[Path] = (),
         escape_formulas: bool = True,
     ) -> "Output":
-        """The format is the one given, else the suffix's; on standard output, the input's."""
+        """Use the format given, else the suffix's; on standard output, the input's."""
         path = None if path in (None, STANDARD_INPUT) else path
         if path is not None:
             refuse_overwrite(path, inputs)

@@ -53,14 +53,16 @@ class PredictionFile:
 
     @classmethod
     def open(cls, spec: str, locate: Callable[[str], Path]) -> "PredictionFile":
-        """`spec` is `PATH[,text=COLUMN][,score=COLUMN][,label=COLUMN][,scale=0-1]` and so on."""
+        """Read the file that a spec such as `preds.csv,score=p,scale=0-1` describes."""
         written, *pairs = _SETTING.split(spec)
         settings = dict(zip(pairs[::2], pairs[1::2], strict=True))
         path = locate(written)
         named = [settings[key] for key in ("text", "score", "label") if key in settings]
         usual = (*TEXT_NAMES, *_PREDICTION_NAMES, *_SCORE_NAMES, *_LABEL_NAMES)
         table = tables.read_table(path, [*named, *usual])
-        text = _text_column(table, settings.get("text"))
+        text = tables.require_column(
+            table, [settings["text"]] if "text" in settings else TEXT_NAMES
+        )
         column, confidence = _answer_column(table, settings, f"file:{written}")
         cells = table[column].to_pylist()
         scale = Scale.parse(settings["scale"], "scale=") if "scale" in settings else None
@@ -122,10 +124,6 @@ class PredictionFile:
 
 def _word_keys(texts: list[str]) -> list[int]:
     return list(tokenise(from_strings(texts)).review_keys.tolist())
-
-
-def _text_column(table: pa.Table, named: str | None) -> str:
-    return tables.require_column(table, [named] if named else TEXT_NAMES)
 
 
 def _answer_column(
