@@ -13,7 +13,7 @@ from time import process_time
 
 from negbench.components.batch import Batch, Resources
 from negbench.components.registry import create, names
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_reviews
 from negbench.lexicon.sources import builtin_lexicon
 from negbench.parsing.parser import open_parser

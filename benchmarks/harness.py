@@ -14,8 +14,7 @@ from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 
-from negbench.io.files import find_files
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions, find_files
 from negbench.io.reading import read_reviews
 
 NEGBENCH = str(Path(sys.executable).with_name("negbench"))

@@ -17,7 +17,7 @@ import numpy as np
 import torch
 
 from benchmarks.harness import EASY_SET
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_reviews
 from negbench.parsing.brackets import read_brackets
 from negbench.runtime.columns import from_strings

@@ -13,8 +13,7 @@ from negbench.experiments.grid import evaluation_flags, run_evaluation, run_grid
 from negbench.experiments.lexicons import located
 from negbench.experiments.test_sets import ReviewSet
 from negbench.io import reading
-from negbench.io.files import STANDARD_INPUT, find_files
-from negbench.io.options import ReadOptions
+from negbench.io.files import STANDARD_INPUT, ReadOptions, find_files
 from negbench.io.reviews import Reviews
 from negbench.report.view import GridView
 from negbench.runs.config import InputSettings

@@ -103,8 +103,7 @@ class _Stream:
         jobs: options.Jobs = None,
         scheduler: options.Scheduler = None,
     ) -> None:
-        from negbench.io.files import find_files
-        from negbench.io.options import ReadOptions
+        from negbench.io.files import ReadOptions, find_files
         from negbench.io.writing import Output
         from negbench.runtime.workers import Workers
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from negbench.components.batch import Batch
 from negbench.errors import NegbenchError
 from negbench.experiments.stages import resources_for, study_counts
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import reviews_from_table
 from negbench.io.reviews import Reviews
 from negbench.lexicon.lexicon import Terms

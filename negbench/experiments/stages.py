@@ -11,7 +11,7 @@ from negbench.errors import NegbenchError
 from negbench.experiments.lexicons import compiled_lexicon
 from negbench.experiments.test_sets import calibration_set, corpus_files, corpus_reading, study_sets
 from negbench.io.catalogue import require
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.lexicon import equations
 from negbench.lexicon.antonyms import antonym_scores
 from negbench.lexicon.counting import count_terms

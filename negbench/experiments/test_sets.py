@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from negbench.components.batch import Batch, Resources
 from negbench.experiments.lexicons import compiled_lexicon
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_chunks, read_reviews
 from negbench.io.reviews import Reviews
 from negbench.io.writing import json_lines

@@ -21,7 +21,7 @@ from socksio import SOCKSError
 
 from negbench.errors import NegbenchError
 from negbench.io.catalogue import Download, Entry, Target
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_chunks
 from negbench.io.streams import Stream, decompressed, reporting_damage
 from negbench.runtime.files import atomic_path, write_text

@@ -1,4 +1,4 @@
-"""Turn what a user types (files, folders, globs, `-`) into a list of files."""
+"""What a user asks to have read: files, folders, globs or `-`, and the options for them."""
 
 import atexit
 import glob
@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -36,6 +37,26 @@ _KNOWN_SUFFIXES = COMPRESSED_SUFFIXES | set(FORMAT_OF_SUFFIX)
 _NOTES = {"readme", "license", "licence", "citation", "changelog", "manifest"}
 # The first columns of a lexicon and of counts, as we write them in CSV and TSV.
 _OWN_HEADER = re.compile(rb"term([,\t])(score\1negated\1source|frequency\1dispersion)\b")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a user can say about a file where it does not speak for itself."""
+
+    # Several names are joined into one text, such as a title and a body.
+    text_column: str | tuple[str, ...] | None = None
+    rating_column: str | None = None
+    category_column: str | None = None
+    scale: str | None = None
+    encoding: str | None = None
+    format: str | None = None
+    # Whether "not-negative" and "not-positive" count as labels: see `Reviews.or_neutral`.
+    or_neutral: bool = False
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        given = self.text_column
+        return (given,) if isinstance(given, str) else tuple(given or ())
 
 
 def find_files(patterns: Sequence[str | Path]) -> list[Path]:

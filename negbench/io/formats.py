@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from negbench.errors import NegbenchError, unknown_name
 from negbench.io import arrow, jsonlines
 from negbench.io.delimited import delimited_blocks, find_top
-from negbench.io.files import format_of
+from negbench.io.files import ReadOptions, format_of
 from negbench.io.layout import (
     ROWS_COMPARED,
     ROWS_SEARCHED,
@@ -24,7 +24,6 @@ from negbench.io.layout import (
     Layout,
     numbered,
 )
-from negbench.io.options import ReadOptions
 from negbench.io.streams import (
     MEGABYTE,
     ZIP_SIGNATURE,

@@ -13,11 +13,10 @@ import pyarrow.compute as pc
 from negbench.errors import NegbenchError
 from negbench.io import arrow
 from negbench.io.columns import CATEGORY, LABELS, RATING, TEXT, Role, plain_name
-from negbench.io.files import name_of, stem_of
+from negbench.io.files import ReadOptions, name_of, stem_of
 from negbench.io.formats import read_blocks
 from negbench.io.jsonlines import JsonBlock
 from negbench.io.layout import Block, HeaderRule, Layout
-from negbench.io.options import ReadOptions
 from negbench.io.ratings import Scale, read_ratings
 from negbench.io.reviews import Reviews, Tally
 from negbench.io.streams import MEGABYTE

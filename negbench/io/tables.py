@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from negbench.errors import NegbenchError
 from negbench.io import arrow
 from negbench.io.columns import TEXT, distinct, listing, matching
+from negbench.io.files import ReadOptions
 from negbench.io.formats import read_blocks
 from negbench.io.layout import HeaderRule, numbered
-from negbench.io.options import ReadOptions
 from negbench.io.streams import MEGABYTE, text_runs
 from negbench.runtime.columns import single
 

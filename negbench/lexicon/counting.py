@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from negbench.errors import NegbenchError
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import Chunk, read_chunks
 from negbench.lexicon.counts import FORMAT
 from negbench.runtime.arrays import Floats, Ints, Mask, ranges

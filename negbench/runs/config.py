@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from negbench.errors import unknown_name
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.stats.measures import MEASURE_NAMES
 
 HII_SCOPES = ["window", "tree", "learned"]

@@ -12,8 +12,7 @@ from negbench.components.base import Component
 from negbench.components.registry import load_plugin
 from negbench.errors import NegbenchError
 from negbench.io.catalogue import require
-from negbench.io.files import STANDARD_INPUT, find_files, rereadable, stem_of
-from negbench.io.options import ReadOptions
+from negbench.io.files import STANDARD_INPUT, ReadOptions, find_files, rereadable, stem_of
 from negbench.runs.config import Config
 from negbench.runs.config_files import (
     Flags,

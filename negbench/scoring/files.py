@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from negbench.errors import NegbenchError
 from negbench.io.arrow import cut, offsets
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import CHUNK_BYTES, Chunk, read_chunks
 from negbench.io.reviews import Reviews
 from negbench.io.writing import Output, Piece

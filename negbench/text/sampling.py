@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import Chunk, read_chunks
 from negbench.io.reviews import Reviews, Tally
 from negbench.runtime.arrays import Keys, Mask

@@ -1,6 +1,6 @@
 import pytest
 
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_chunks
 from negbench.io.reviews import Reviews
 

@@ -16,8 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.io.files import STANDARD_INPUT, find_files, rereadable
-from negbench.io.options import ReadOptions
+from negbench.io.files import STANDARD_INPUT, ReadOptions, find_files, rereadable
 from negbench.io.reading import read_reviews
 
 TEXTS = ["I don’t like the café mug", 'A 5" dial; "fine",\nbut slow', "NA", "None"]

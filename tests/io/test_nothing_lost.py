@@ -10,8 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.io.files import find_files
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions, find_files
 from negbench.io.reading import read_reviews
 from tests.support import cli, refusal
 

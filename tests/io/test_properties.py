@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from negbench.errors import NegbenchError
 from negbench.io import literals
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_chunks
 
 AWKWARD = st.text('",;\t\r\n \\ab’é😀{}', max_size=8)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.ratings import class_polarities
 from negbench.io.reading import read_reviews
 from negbench.io.reviews import Tally

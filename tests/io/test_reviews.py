@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_reviews, reviews_from_table
 from negbench.text.tokens import tokenise
 

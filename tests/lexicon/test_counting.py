@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.lexicon import counting
 from negbench.lexicon.counts import Counts
 from negbench.lexicon.equations import Bins, bin_of

@@ -12,7 +12,7 @@ from negbench.experiments import stages
 from negbench.experiments.grid import run_grid
 from negbench.experiments.test_sets import corpus_files
 from negbench.io import reading
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.writing import Output
 from negbench.lexicon import counting
 from negbench.runs.workspace import Workspace

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from negbench.components.scopes.jia.candidate import JIA_CUES
 from negbench.errors import NegbenchError
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_reviews
 from negbench.io.streams import numbered_lines
 from negbench.parsing.brackets import detokenise, read_brackets

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from negbench.components.batch import Batch, Resources
 from negbench.components.weighted_sum import term_weights
 from negbench.errors import NegbenchError
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reviews import Reviews
 from negbench.lexicon.lexicon import Lexicon
 from negbench.lexicon.storage import shortened

@@ -12,7 +12,7 @@ from negbench.errors import NegbenchError
 from negbench.io import catalogue
 from negbench.io.catalogue import entries, find_entry, parse_catalogue, require
 from negbench.io.fetch import fetch, fingerprint
-from negbench.io.options import ReadOptions
+from negbench.io.files import ReadOptions
 from negbench.io.reading import read_reviews
 from tests.support import cli
 
