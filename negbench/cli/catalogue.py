@@ -38,8 +38,7 @@ def list_command(data: options.DataRoot = None, plugin: options.Plugins = None) 
     from negbench.io.catalogue import entries, find_entry
     from negbench.lexicon.sources import SOURCES
     from negbench.report.document import Table
-    from negbench.runs.config import Config
-    from negbench.runs.config_files import builtin_configs, load_config
+    from negbench.runs.config import Config, builtin_configs, load_config
     from negbench.scoring.peers import PEERS
 
     options.load_plugins(plugin)
@@ -131,7 +130,7 @@ def fetch_command(
 def _needs(name: str) -> tuple[list["Entry"], Path]:
     """The entries that a name stands for, and the folder where its commands look for them."""
     from negbench.io.catalogue import entries, find_entry
-    from negbench.runs.config_files import builtin_configs, find_config, load_config
+    from negbench.runs.config import builtin_configs, find_config, load_config
 
     builtin = name in builtin_configs()
     if not builtin and name.partition(":")[0] in entries():

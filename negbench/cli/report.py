@@ -103,7 +103,7 @@ def check_command(
       negbench check results/demo-mine-1a2b3c
     """
     from negbench.experiments import run_experiment
-    from negbench.runs.config_files import builtin_configs, find_config
+    from negbench.runs.config import builtin_configs, find_config
     from negbench.runs.manifest import find_manifests
     from negbench.runs.result import Result
     from negbench.runs.workspace import Workspace

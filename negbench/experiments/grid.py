@@ -12,7 +12,7 @@ from negbench.experiments.stages import parser_version
 from negbench.experiments.systems import DEFAULT_PEER, Systems, answer, find_system, open_systems
 from negbench.experiments.test_sets import ReviewSet, calibration_set, file_sets, study_sets
 from negbench.lexicon.storage import among_fitted
-from negbench.runs.config_files import builtin_configs
+from negbench.runs.config import builtin_configs
 from negbench.runs.result import Result
 from negbench.runs.workspace import Workspace
 from negbench.runtime.arrays import Mask

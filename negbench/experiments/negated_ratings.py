@@ -24,14 +24,14 @@ from negbench.parsing.brackets import detokenise, read_brackets
 from negbench.runs.workspace import Workspace
 from negbench.runtime.columns import from_numpy, from_strings
 from negbench.scoring.model import Model
-from negbench.stats.negated_scores import (
+from negbench.stats.records import PredictionError
+from negbench.stats.specificity import (
     AUXILIARIES,
     FEWEST_WORDS,
     Words,
     cross_validate,
     error_rows,
 )
-from negbench.stats.records import PredictionError
 from negbench.text.tokens import tokenise
 
 NEGATORS = ("not", "n't", "never", "no", "without", "hardly", "barely", "neither", "nor")

@@ -149,7 +149,7 @@ def study_equations(workspace: Workspace) -> Equations:
         shift, lookup = tuple(fitted.shift.weights), tuple(fitted.specificity.weights)
     else:
         shift, lookup = PUBLISHED_SHIFT, equations.PUBLISHED_SPECIFICITY
-        frequency = frequency * equations.PUBLISHED_REVIEWS / counts.facts["reviews"]
+        frequency = frequency * equations.PUBLISHED_REVIEWS / counts.metadata["reviews"]
     if settings.backoff == "fitted":
         backoff, drawn = tuple(study_fit(workspace).specificity.weights), bins(workspace, counts)
     else:

@@ -168,7 +168,7 @@ class _Totals:
         self.words: dict[str, int] = {}
         self._pieces: dict[str, list[tuple[Ints, Ints]]] = {}
         if checkpoint.table is not None:
-            self.reviews, self.words = checkpoint.facts
+            self.reviews, self.words = checkpoint.metadata
             self.tallies[:], *merged = _arrays(checkpoint.table, self.tallies.shape)
             for part, terms, counts in zip(self.words, merged[::2], merged[1::2], strict=True):
                 self._pieces[part] = [(terms, counts)]
@@ -203,8 +203,8 @@ class _Totals:
         frequency = columns.pop("frequency")
         columns = {"frequency": frequency, "dispersion": dispersion(parts, frequency), **columns}
         table = pa.table([terms, *map(from_numpy, columns.values())], names=["term", *columns])
-        facts = {"format": FORMAT, "reviews": self.reviews, "words": words, "parts": self.words}
-        return with_metadata(table, facts)
+        metadata = {"format": FORMAT, "reviews": self.reviews, "words": words, "parts": self.words}
+        return with_metadata(table, metadata)
 
 
 def _arrays(table: pa.Table, shape: tuple[int, ...]) -> list[Ints]:

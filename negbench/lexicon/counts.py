@@ -28,7 +28,7 @@ class Counts:
     def read(cls, path: Path) -> "Counts":
         try:
             counts = cls(pq.ParquetFile(path).read())
-            if counts.facts["format"] > FORMAT:
+            if counts.metadata["format"] > FORMAT:
                 raise NegbenchError(f"{path} was written by a newer negbench. Upgrade to read it.")
             counts.table.select(["term", "frequency", "dispersion"])
         except (pa.ArrowException, KeyError, TypeError):
@@ -36,7 +36,7 @@ class Counts:
         return counts
 
     @cached_property
-    def facts(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         """`reviews`, `words`, and `parts`: the words in each part, by its name."""
         return table_metadata(self.table)
 

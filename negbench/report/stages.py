@@ -42,7 +42,7 @@ def lexicon_blocks(lexicon: Lexicon) -> list[Block]:
 def count_blocks(counts: Counts, entries: int, bins: Bins) -> list[Block]:
     commonest = np.argsort(-counts.frequency[:entries], kind="stable")[:_COMMONEST_SHOWN]
     rows = [counts.table.slice(row, 1).to_pylist()[0] for row in commonest]
-    corpus = counts.facts
+    corpus = counts.metadata
     terms = Table(
         f"{corpus['reviews']:,} reviews, {corpus['words']:,} words, {len(corpus['parts'])} parts",
         ["commonest terms", "frequency", "dispersion", "after a cue"],

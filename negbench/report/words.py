@@ -10,10 +10,17 @@ from negbench.report import plots
 from negbench.report.details import ranged, record_table, shown
 from negbench.report.document import Block, Plot, Section, Table
 from negbench.stats.findings import grouped
-from negbench.stats.negated_scores import FOLDS, REPEATS, SHIFT, SPECIFICITY
 from negbench.stats.paired import ALPHA
 from negbench.stats.records import PredictionError, figure, p_value, with_margin
-from negbench.stats.specificity import DecisionTree, InformationGain, WordEvidence
+from negbench.stats.specificity import (
+    FOLDS,
+    REPEATS,
+    SHIFT,
+    SPECIFICITY,
+    DecisionTree,
+    InformationGain,
+    WordEvidence,
+)
 
 
 def word_section(toy: InformationGain | None, evidence: WordEvidence | None) -> Section:

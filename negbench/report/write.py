@@ -23,9 +23,8 @@ from negbench.report.view import GridView
 from negbench.report.web import render_markdown, render_page
 from negbench.report.words import rating_section, word_section
 from negbench.runs.drift import changed_settings
-from negbench.runs.folder import replace_report
 from negbench.runs.manifest import Manifest, find_manifests
-from negbench.runs.result import Result, csv_bytes, without_nan
+from negbench.runs.result import Result, csv_bytes, replace_report, without_nan
 from negbench.runs.workspace import Workspace
 from negbench.runtime.progress import track
 from negbench.stats.records import PredictionError, Score, counted

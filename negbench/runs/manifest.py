@@ -7,8 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
 
 from negbench.errors import NegbenchError
-from negbench.runs.config import KEYS_READ
-from negbench.runs.config_files import Flags
+from negbench.runs.config import KEYS_READ, Flags
 from negbench.runtime.cache import digest_of
 
 FORMAT = 2

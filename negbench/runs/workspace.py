@@ -13,8 +13,8 @@ from negbench.components.registry import load_plugin
 from negbench.errors import NegbenchError
 from negbench.io.catalogue import require
 from negbench.io.files import STANDARD_INPUT, ReadOptions, find_files, rereadable, stem_of
-from negbench.runs.config import Config
-from negbench.runs.config_files import (
+from negbench.runs.config import (
+    Config,
     Flags,
     Location,
     builtin_configs,

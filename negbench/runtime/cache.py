@@ -105,9 +105,9 @@ def cached_json(kind: str, key: str, build: Callable[[], Any]) -> Any:
     return table_metadata(cached_table(kind, key, lambda: with_metadata(pa.table({}), build())))
 
 
-def with_metadata(table: pa.Table, facts: Any) -> pa.Table:
+def with_metadata(table: pa.Table, metadata: Any) -> pa.Table:
     """The table with a JSON value attached to it."""
-    return table.replace_schema_metadata({"negbench": json.dumps(facts)})
+    return table.replace_schema_metadata({"negbench": json.dumps(metadata)})
 
 
 def table_metadata(table: pa.Table) -> Any:
@@ -118,14 +118,14 @@ SECONDS_BETWEEN_SAVES = 20.0
 
 
 class Checkpoint:
-    """`table` and `facts` are the state after the first `done` shards, or None at a fresh start."""
+    """`table` and `metadata` are the state after the first `done` shards; None at the start."""
 
     def __init__(self, key: str | None) -> None:
         self._key, self._saved_at = key, time.monotonic()
         self.table = load_table("checkpoints", key) if key else None
         saved: Any = (0, None) if self.table is None else table_metadata(self.table)
         self.done: int = saved[0]
-        self.facts = saved[1]
+        self.metadata = saved[1]
         if self.done:
             log.info("Resuming an interrupted run after %s chunks.", f"{self.done:,}")
 
@@ -133,8 +133,8 @@ class Checkpoint:
         """Call after each shard, with a way to get the state so far."""
         self.done += 1
         if self._key and time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
-            table, facts = state()
-            store_table("checkpoints", self._key, with_metadata(table, [self.done, facts]))
+            table, metadata = state()
+            store_table("checkpoints", self._key, with_metadata(table, [self.done, metadata]))
             self._saved_at = time.monotonic()
 
     def finish(self) -> None:

@@ -82,7 +82,7 @@ def draw_sample(
     empty = _pool(Reviews.concat([]), np.empty(0, np.uint64))
     state = Sample([empty] * len(sizes), [0] * len(sizes), Tally())
     if checkpoint.table is not None:
-        state = Sample.from_table(with_metadata(checkpoint.table, checkpoint.facts))
+        state = Sample.from_table(with_metadata(checkpoint.table, checkpoint.metadata))
     pending = [state]
     worst_ranks = [_LAST_RANK] * len(sizes)
 

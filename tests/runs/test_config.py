@@ -2,7 +2,7 @@ import pytest
 
 from negbench.errors import NegbenchError
 from negbench.experiments.grid import run_grid
-from negbench.runs.config_files import builtin_configs
+from negbench.runs.config import builtin_configs
 from negbench.runs.workspace import Workspace
 
 

@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from negbench.errors import NegbenchError
-from negbench.runs.folder import replace_report
-from negbench.runs.result import Result
+from negbench.runs.result import Result, replace_report
 from negbench.stats.measures import score_classes
 from negbench.stats.predictions import SystemName
 from negbench.stats.records import Score

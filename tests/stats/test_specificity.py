@@ -7,8 +7,17 @@ from sklearn.model_selection import RepeatedKFold
 from negbench.experiments import stages
 from negbench.lexicon.regression import appendix_a
 from negbench.runs.workspace import Workspace
-from negbench.stats.negated_scores import SHIFT, Words, cross_validate, human_rated, unrounded
-from negbench.stats.specificity import decision_trees, information_gain, thirds, toy_gain
+from negbench.stats.specificity import (
+    SHIFT,
+    Words,
+    cross_validate,
+    decision_trees,
+    human_rated,
+    information_gain,
+    thirds,
+    toy_gain,
+    unrounded,
+)
 
 
 def made_up_words(dispersion_weight, size=80):
