@@ -60,18 +60,12 @@ def grid(
     if _is_table(reviews):
         raise NegbenchError("`reviews` is a path, not a table. Save it, or use negbench.evaluate.")
     named, functions = _split(peers)
-    lists = {
-        "scopes": scopes,
-        "resolvers": resolvers,
-        "aggregators": aggregators,
-        "models": models,
-        "peers": named,
-        "by": by,
-    }
+    lists = {"scopes": scopes, "resolvers": resolvers, "aggregators": aggregators}
+    lists |= {"models": models, "peers": named, "by": by}
     settings: dict[str, Any] = {key: _listed(names) or None for key, names in lists.items()}
     settings |= {"lexicons": located(_listed(lexicons)) or None, "pair": pair, "measure": measure}
-    workspace = _open(config, data, reviews, jobs, read, grid=settings).require_config_for("grid")
-    result = run_grid(workspace, functions)
+    workspace = _open(config, reviews, read, data=data, jobs=jobs, grid=settings)
+    result = run_grid(workspace.require_config_for("grid"), functions)
     if out is not None:
         result.save(Path(out))
     frames = [result.frame(kind) for kind in (Score, SliceScore) if result.rows(kind)]
@@ -106,23 +100,14 @@ def evaluate(
 
     named, functions = _split(peers)
     settings = evaluation_flags(_listed(models), named, not only, measure)
-    settings |= {
-        "by": _listed(by),
-        "pair": pair,
-        "two_class": two_class,
-        "keep_overlap": keep_overlap,
-    }
-    workspace = _open(
-        config, None, STANDARD_INPUT if _is_table(data) else data, jobs, read, grid=settings
-    )
-    sets = None
+    settings |= {"by": _listed(by), "pair": pair}
+    settings |= {"two_class": two_class, "keep_overlap": keep_overlap}
+    paths = STANDARD_INPUT if _is_table(data) else data
+    workspace, sets = _open(config, paths, read, jobs=jobs, grid=settings), None
     if _is_table(data):
         options = replace(workspace.reading, or_neutral=True)
-        sets = {
-            "table": ReviewSet(
-                reading.reviews_from_table(_arrow(data), options, rated=True), [], options
-            )
-        }
+        reviews = reading.reviews_from_table(_arrow(data), options, rated=True)
+        sets = {"table": ReviewSet(reviews, [], options)}
     result = run_evaluation(workspace, functions, sets)
     if out is not None:
         result.save(Path(out))
@@ -139,46 +124,45 @@ def retrieve(
     """Return the reviews that speak of a query, with their own columns, most negative first."""
     from negbench.experiments.jia.question import find_mentions
 
-    workspace = _open("jia-demo", None, None if _is_table(reviews) else reviews, jobs, read)
-    given = (
-        reading.reviews_from_table(_arrow(reviews), workspace.reading, rated=False)
-        if _is_table(reviews)
-        else None
-    )
+    paths = None if _is_table(reviews) else reviews
+    workspace, given = _open("jia-demo", paths, read, jobs=jobs), None
+    if _is_table(reviews):
+        given = reading.reviews_from_table(_arrow(reviews), workspace.reading, rated=False)
     return find_mentions(workspace, query, given).to_pandas()
 
 
 def read_reviews(paths: Paths, *, rated: bool = True, **read: Any) -> Reviews:
     """Read files as the commands do. The result has the columns `text`, `stars` and `category`."""
-    return reading.read_reviews(
-        find_files(_listed(paths)), ReadOptions(**_reading(read)), rated=rated
-    )
+    files = find_files(_listed(paths))
+    return reading.read_reviews(files, ReadOptions(**_reading(read)), rated=rated)
 
 
 def _open(
     config: str | Path,
-    data: Any,
     reviews: Any,
-    jobs: int | None,
     read: dict[str, Any],
+    *,
+    jobs: int | None,
+    data: Any = None,
     **flags: Any,
 ) -> Workspace:
-    flags |= {"input": _reading(read)}
-    return Workspace.open(
-        config, data, reviews=_listed(reviews), flags=flags, workers=Workers.of(jobs)
-    )
+    flags["input"] = _reading(read)
+    workers = Workers.of(jobs)
+    return Workspace.open(config, data, reviews=_listed(reviews), flags=flags, workers=workers)
 
 
 def _reading(read: dict[str, Any]) -> dict[str, Any]:
-    for name in read.keys() - InputSettings.model_fields.keys():
-        raise TypeError(f"unexpected keyword argument '{name}'")
-    return {
-        name: tuple(value) if isinstance(value, list) else value for name, value in read.items()
-    }
+    """Check the keyword arguments that say how to read, and return them with tuples for lists."""
+    if unknown := read.keys() - InputSettings.model_fields.keys():
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in read.items()}
 
 
 def _listed(given: Any) -> list[Any]:
-    return [] if given is None else [given] if isinstance(given, str | Path) else list(given)
+    """Return none, one or several names or paths as a list."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, str | Path) else list(given)
 
 
 def _is_table(given: object) -> bool:
@@ -186,43 +170,38 @@ def _is_table(given: object) -> bool:
 
 
 def _arrow(frame: Any) -> pa.Table:
-    """A pandas column that mixes types, such as texts and numbers, becomes text."""
+    """Convert a table to Arrow. A pandas column that mixes texts and numbers becomes text."""
     if not hasattr(frame, "iloc"):
         return pa.table(frame)
-    columns = (
-        column.astype("string") if column.dtype == object else column for _, column in frame.items()
-    )
-    return pa.table([pa.array(c, from_pandas=True) for c in columns], list(map(str, frame.columns)))
+    arrays = [
+        pa.array(column.astype("string") if column.dtype == object else column, from_pandas=True)
+        for _, column in frame.items()
+    ]
+    return pa.table(arrays, list(map(str, frame.columns)))
 
 
 def _split(peers: Systems) -> tuple[list[str], list[Peer]]:
     """Return the peers that are names, and the others as Peers."""
-    given: Any = (
-        [peers] if isinstance(peers, str) or not isinstance(peers, Sequence | Mapping) else peers
-    )
-    names, others = [], []
-    for name, peer in (
-        given.items() if isinstance(given, Mapping) else ((None, peer) for peer in given)
-    ):
-        if isinstance(peer, str):
-            names.append(peer)
-        elif isinstance(peer, Peer):
-            others.append(replace(peer, name=name or peer.name))
-        elif isinstance(peer, Scorer):
-            lexicon = peer.resources.lexicon
-            others.append(
-                Peer(
-                    name or "loaded",
-                    peer.scores,
-                    peer.cutoffs,
-                    lexicon.digest,
-                    fitted_on=lexicon.fitted_on,
-                )
-            )
-        elif callable(peer):
-            others.append(Peer.from_function(peer, name))
-        else:
-            raise NegbenchError(
-                f"A peer is a name, a loaded model or a function, not {type(peer).__name__}."
-            )
-    return names, others
+    given: list[tuple[str | None, Any]]
+    if isinstance(peers, Mapping):
+        given = list(peers.items())
+    elif isinstance(peers, Sequence) and not isinstance(peers, str):
+        given = [(None, peer) for peer in peers]
+    else:
+        given = [(None, peers)]
+    names = [peer for _, peer in given if isinstance(peer, str)]
+    return names, [_as_peer(peer, name) for name, peer in given if not isinstance(peer, str)]
+
+
+def _as_peer(system: object, name: str | None) -> Peer:
+    if isinstance(system, Peer):
+        return replace(system, name=name or system.name)
+    if isinstance(system, Scorer):
+        name, lexicon = name or "loaded", system.resources.lexicon
+        return Peer(
+            name, system.scores, system.cutoffs, lexicon.digest, fitted_on=lexicon.fitted_on
+        )
+    if callable(system):
+        return Peer.from_function(system, name)
+    kind = type(system).__name__
+    raise NegbenchError(f"A peer is a name, a loaded model or a function, not {kind}.")

@@ -3,41 +3,65 @@
 Command modules import nothing heavy at the top, so that `--help` is instant.
 """
 
-import sys
-from importlib import import_module
+import inspect
+from collections import Counter
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
-from negbench.cli.command import Command, help_of
-from negbench.cli.console import (
-    escape_what_cannot_be_encoded,
-    fail,
-    start_logging,
-    stopping_cleanly,
-)
+from negbench.cli import catalogue, console, grid, report, scope_studies, scoring, stages
 from negbench.errors import NegbenchError
 from negbench.version import __version__
 
-# Command name, and the module of this package that holds the function `<name>_command`.
-COMMANDS = {
-    "score": "scoring",
-    "explain": "scoring",
-    "mark": "scoring",
-    "evaluate": "grid",
-    "grid": "grid",
-    "lexicon": "stages",
-    "count": "stages",
-    "fit": "stages",
-    "sample": "stages",
-    "report": "report",
-    "check": "report",
-    "scopes": "scope_studies",
-    "polarity": "scope_studies",
-    "retrieve": "scope_studies",
-    "fetch": "catalogue",
-    "list": "catalogue",
-    "init": "catalogue",
+COMMANDS: dict[str, Any] = {
+    "score": scoring.score_command,
+    "explain": scoring.explain_command,
+    "mark": scoring.mark_command,
+    "evaluate": grid.evaluate_command,
+    "grid": grid.grid_command,
+    "lexicon": stages.lexicon_command,
+    "count": stages.count_command,
+    "fit": stages.fit_command,
+    "sample": stages.sample_command,
+    "report": report.report_command,
+    "check": report.check_command,
+    "scopes": scope_studies.scopes_command,
+    "polarity": scope_studies.polarity_command,
+    "retrieve": scope_studies.retrieve_command,
+    "fetch": catalogue.fetch_command,
+    "list": catalogue.list_command,
+    "init": catalogue.init_command,
 }
+
+
+class Command(TyperCommand):
+    """A command with grouped help in plain text: rich's help would triple the time of `--help`."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {"Arguments": []}
+        for parameter in self.get_params(ctx):
+            usual = "Arguments" if parameter.param_type_name == "argument" else "Other options"
+            title = getattr(parameter, "rich_help_panel", None) or usual
+            if record := parameter.get_help_record(ctx):
+                groups.setdefault(title, []).append(record)
+        for title, records in groups.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records, col_max=24)
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        formatter.write(f"\nExamples:\n{self.epilog}\n")
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse a repeated option that takes one value, of which typer would keep the last."""
+        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                flag = option.opts[0]
+                raise NegbenchError(f"{flag} takes one value, but is given {times} times.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     add_completion=False,
@@ -46,6 +70,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+for name, function in COMMANDS.items():
+    description, _, examples = (inspect.getdoc(function) or "").partition("\n\nExamples:\n")
+    app.command(name, cls=Command, help=description, epilog=examples)(function)
 
 
 def _print_version(wanted: bool) -> None:
@@ -64,30 +91,23 @@ def _start(
     from negbench.runtime.workers import tune_for_a_command
 
     tune_for_a_command()
-    start_logging()
-
-
-for _name, _module in COMMANDS.items():
-    _function = getattr(import_module(f"{__name__}.{_module}"), f"{_name}_command")
-    app.command(_name, cls=Command, **help_of(_function))(_function)
+    console.start_logging()
 
 
 def main() -> None:
-    escape_what_cannot_be_encoded()
+    """Run a command. Bad input and a plug-in's fault end it with a message, not a traceback."""
+    console.escape_what_cannot_be_encoded()
     try:
-        with stopping_cleanly():
+        with console.stopping_cleanly():
             app(prog_name="negbench")
     except NegbenchError as error:
-        fail(str(error))
-        sys.exit(1)
+        console.fail(str(error))
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
-        fail(f"{error.strerror or error}{place}")
-        sys.exit(1)
+        console.fail(f"{error.strerror or error}{place}")
     except Exception as error:
         from negbench.components.registry import plugin_fault
 
-        if not (fault := plugin_fault(error)):
-            raise
-        fail(fault)
-        sys.exit(1)
+        if fault := plugin_fault(error):
+            console.fail(fault)
+        raise

@@ -4,30 +4,21 @@ import dataclasses
 import inspect
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from negbench.cli import options
-from negbench.cli.console import printable, show
-from negbench.cli.options import OUTPUT, option
+from negbench.cli.console import say, show
+from negbench.cli.options import DATA, OUTPUT, PLUGINS, Texts, load_plugins
 from negbench.errors import NegbenchError, unknown_name
+
+if TYPE_CHECKING:
+    from negbench.io.catalogue import Entry
 
 log = logging.getLogger(__name__)
 
 
-def _describe(component: type) -> str:
-    summary = (inspect.getdoc(component) or "").partition("\n")[0]
-    parameters = ", ".join(f"{f.name}={f.default}".lower() for f in dataclasses.fields(component))
-    needs = ", ".join(getattr(component, "needs", ()))
-    return (
-        summary
-        + (f" Needs: {needs}." if needs else "")
-        + (f" [{parameters}]" if parameters else "")
-    )
-
-
-def list_command(data: options.DataRoot = None, plugin: options.Plugins = None) -> None:
+def list_command(data: Path | None = DATA, plugins: Texts = PLUGINS) -> None:
     """Show the components, configs and data, with what is missing.
 
     Examples:
@@ -38,48 +29,45 @@ def list_command(data: options.DataRoot = None, plugin: options.Plugins = None) 
     from negbench.io.catalogue import entries, find_entry
     from negbench.lexicon.sources import SOURCES
     from negbench.report.document import Table
-    from negbench.runs.config import Config, builtin_configs, load_config
+    from negbench.runs.config import builtin_configs, load_config
     from negbench.scoring.peers import PEERS
 
-    options.load_plugins(plugin)
+    load_plugins(plugins)
     root = data or Path("data")
-    sections: dict[str, dict[str, str]] = {
-        f"{kind.title()}s": {
-            n: _describe(registry.component_class(kind, n)) for n in registry.names(kind)
-        }
-        for kind in registry.KINDS
-    }
+    lists: dict[str, dict[str, str]] = {}
+    for kind in registry.KINDS:
+        classes = {name: registry.component_class(kind, name) for name in registry.names(kind)}
+        lists[f"{kind.title()}s"] = {name: _describe(cls) for name, cls in classes.items()}
     shipped = [name for name, source in SOURCES.items() if not source.files]
-    fetched = [name for name in SOURCES if name not in shipped]
-
-    def status(config: Config) -> str:
-        missing = [name for name in config.fetch if find_entry(name).status(root) != "present"]
-        return f"{config.description} " + (
-            f"Missing data: {', '.join(missing)}." if missing else "Ready."
-        )
-
-    sections |= {
-        "Peers": PEERS,
-        "Lexicons": {
-            "installed": ", ".join([SHIPPED_SOURCE, *shipped]),
-            "from data": ", ".join(fetched),
-        },
-        "Configs": {name: status(load_config(file)) for name, file in builtin_configs().items()},
-        f"Data in {root} (negbench fetch NAME)": {
-            n: f"{e.status(root)}: {e.description}" for n, e in entries().items()
-        },
+    lexicons = {
+        "installed": ", ".join([SHIPPED_SOURCE, *shipped]),
+        "from data": ", ".join(name for name in SOURCES if name not in shipped),
     }
-    show(
-        [
-            Table(title, ["", ""], list(map(list, rows.items())), labels=2)
-            for title, rows in sections.items()
-        ]
-    )
+    lists |= {"Peers": PEERS, "Lexicons": lexicons, "Configs": {}}
+    for name, file in builtin_configs().items():
+        config = load_config(file)
+        missing = [need for need in config.fetch if find_entry(need).status(root) != "present"]
+        status = f"Missing data: {', '.join(missing)}." if missing else "Ready."
+        lists["Configs"][name] = f"{config.description} {status}"
+    lists[f"Data in {root} (negbench fetch NAME)"] = {
+        name: f"{entry.status(root)}: {entry.description}" for name, entry in entries().items()
+    }
+    show(Table(title, ["", ""], list(rows.items()), labels=2) for title, rows in lists.items())
 
 
-def init_command(
-    file: Annotated[Path, typer.Argument(help="The config to write.")] = Path("study.toml"),
-) -> None:
+def _describe(component: type) -> str:
+    """Return the first line of a component's docstring, with its needs and its parameters."""
+    description = (inspect.getdoc(component) or "").partition("\n")[0]
+    if needs := getattr(component, "needs", ()):
+        description += f" Needs: {', '.join(needs)}."
+    if fields := dataclasses.fields(component):
+        description += (
+            f" [{', '.join(f'{field.name}={field.default}' for field in fields)}]".lower()
+        )
+    return description
+
+
+def init_command(file: Path = typer.Argument("study.toml", help="The config to write.")) -> None:
     """Write a commented config to start from.
 
     Examples:
@@ -93,19 +81,12 @@ def init_command(
     log.info("Wrote %s. Set `reviews` in it, then run: negbench grid %s", file, file)
 
 
-if TYPE_CHECKING:
-    from negbench.io.catalogue import Entry
-
-
 def fetch_command(
-    names: Annotated[
-        list[str],
-        typer.Argument(metavar="NAME|CONFIG...", help="Data sets or configs (negbench list)."),
-    ],
-    data: options.DataRoot = None,
-    force: Annotated[
-        bool, option(OUTPUT, "--force", None, "Fetch again, and replace the files that are there.")
-    ] = False,
+    names: list[str] = typer.Argument(
+        metavar="NAME|CONFIG...", help="Data sets or configs (negbench list)."
+    ),
+    data: Path | None = DATA,
+    force: bool = OUTPUT.switch("--force", "Fetch again, and replace the files that are there."),
 ) -> None:
     """Download lexicons and corpora from their publishers.
 
@@ -122,13 +103,13 @@ def fetch_command(
     for root, named in wanted.items():
         fetch(list(named.values()), root, force=force)
         for name in named:
-            print(printable(f"{name}: ready in {root}"))
+            say(f"{name}: ready in {root}")
     if not any(wanted.values()):
-        print("Nothing to fetch: no data is needed.")
+        say("Nothing to fetch: no data is needed.")
 
 
 def _needs(name: str) -> tuple[list["Entry"], Path]:
-    """The entries that a name stands for, and the folder where its commands look for them."""
+    """Return the entries that a name stands for, and the folder where commands look for them."""
     from negbench.io.catalogue import entries, find_entry
     from negbench.runs.config import builtin_configs, find_config, load_config
 

@@ -2,6 +2,7 @@
 
 import atexit
 import io
+import json
 import logging
 import os
 import re
@@ -13,7 +14,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from negbench.runtime.progress import Advance, show_progress_with
 
@@ -29,13 +30,13 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def printable(text: str) -> str:
-    """Users' text with its control characters spelled out, so a terminal cannot act on them."""
+    """Spell out the control characters in users' text, so that a terminal cannot act on them."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 @cache
 def console(stderr: bool = False) -> "Console":
-    """Markup and emoji codes are off: a string is always printed as it is."""
+    """Return a rich console that prints a string as it is, with no markup or emoji codes."""
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
@@ -47,15 +48,30 @@ def show(blocks: "Iterable[Block | Section]") -> None:
 
     from negbench.report.terminal import render_terminal
 
-    lines = render_terminal(blocks, console().width)
-    texts = (
-        Text.assemble(*((printable(run), "bold" * bold) for run, bold in line)) for line in lines
-    )
-    console().print(Text("\n").join(texts), soft_wrap=True)
+    lines = [
+        Text.assemble(*((printable(run), "bold" if bold else "") for run, bold in line))
+        for line in render_terminal(blocks, console().width)
+    ]
+    console().print(Text("\n").join(lines), soft_wrap=True)
 
 
-def fail(message: str) -> None:
+def say(text: str) -> None:
+    """Print text that may hold users' own."""
+    print(printable(text))
+
+
+def show_json(rows: list[dict[str, Any]], notes: Iterable[str]) -> None:
+    """Print rows as JSON, and the notes on them to standard error."""
+    from negbench.runs.result import without_nan
+
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+    print(json.dumps(without_nan(rows), indent=1))
+
+
+def fail(message: str) -> NoReturn:
     print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(1)
 
 
 class _Notes(logging.Handler):
@@ -69,7 +85,8 @@ def _progress_bar(description: str, total: int | None) -> Iterator[Advance]:
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console(True), transient=True, redirect_stdout=False) as bar:
+    stderr = console(stderr=True)
+    with Progress(*columns, console=stderr, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps: bar.advance(task, steps)
 
@@ -83,7 +100,7 @@ def start_logging() -> None:
 
 
 def escape_what_cannot_be_encoded() -> None:
-    """A Windows pipe takes only its code page, which has no arrows or emoji."""
+    """Print escapes where the output has no arrows or emoji, as in a Windows pipe."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -93,18 +110,18 @@ def stopping_cleanly() -> Iterator[None]:
     """On Ctrl-C or SIGTERM, remove scratch files and exit with 128 plus the signal's number."""
     numbers = [n for n in _STOP_SIGNALS if signal.getsignal(n) != signal.SIG_IGN]
     # Python's handlers wait for a kernel or a read to return, so a thread listens too.
-    listener, bell = socket.socketpair()
-    bell.setblocking(False)
+    listener, wakeup = socket.socketpair()
+    wakeup.setblocking(False)
     threading.Thread(target=_listen, args=(listener,), daemon=True).start()
-    earlier_bell = signal.set_wakeup_fd(bell.fileno())
+    earlier_wakeup = signal.set_wakeup_fd(wakeup.fileno())
     earlier = {number: signal.signal(number, _stop_soon) for number in numbers}
     try:
         yield
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)
-        signal.set_wakeup_fd(earlier_bell)
-        bell.close()
+        signal.set_wakeup_fd(earlier_wakeup)
+        wakeup.close()
 
 
 def _listen(listener: socket.socket) -> None:

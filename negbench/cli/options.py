@@ -1,146 +1,134 @@
-"""Arguments and options that several commands share."""
+"""How options are declared, and those that several commands share."""
 
+import functools
+import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
-
-from negbench.cli.command import supplies
 
 if TYPE_CHECKING:
     from negbench.runs.workspace import Workspace
 
-# The groups of `--help`.
-INPUT, READING, SYSTEMS, MEASURING = "Input", "Reading the input", "Systems", "Measuring"
-OUTPUT, RUNNING = "Output", "Running"
-
-
-def option(group: str, flags: str, metavar: str | None, help: str, **more: Any) -> Any:
-    return typer.Option(*flags.split(), metavar=metavar, help=help, rich_help_panel=group, **more)
-
-
+Function = Callable[..., Any]
 Texts = list[str] | None
-ConfigName = Annotated[
-    str, typer.Argument(metavar="[CONFIG]", help="A TOML file, or a built-in name (negbench list).")
-]
-ReviewPaths = Annotated[
-    Texts,
-    option(
-        INPUT,
-        "--reviews",
-        "PATH",
-        "A file, folder or glob of your own, in place of the config's. Repeatable.",
-    ),
-]
-DataRoot = Annotated[
-    Path | None, option(INPUT, "--data", "DIR", "Root of the data paths. [default: ./data]")
-]
-OutFolder = Annotated[
-    Path | None, option(OUTPUT, "--out", "DIR", "Folder for results. [default: results/CONFIG]")
-]
-Jobs = Annotated[
-    int | None, option(RUNNING, "--jobs -j", "N", "How many cores to use. [default: all]", min=1)
-]
-Scheduler = Annotated[
-    str | None,
-    option(RUNNING, "--scheduler", "ADDRESS", "Run on this Dask cluster (the dask extra)."),
-]
-Plugins = Annotated[
-    Texts,
-    option(
-        RUNNING,
-        "--plugin",
-        "FILE",
-        "A Python file or module that registers components. Repeatable.",
-    ),
-]
-TextColumn = Annotated[
-    Texts,
-    option(
-        READING,
-        "--text-column",
-        "NAME",
-        "The column of the text. Repeat it to join a title and a body.",
-    ),
-]
-RatingColumn = Annotated[
-    str | None, option(READING, "--rating-column", "NAME", "The column of the rating or label.")
-]
-CategoryColumn = Annotated[
-    str | None, option(READING, "--category-column", "NAME", "The column of the category.")
-]
-Scale = Annotated[
-    str | None, option(READING, "--scale", "WORST-BEST", "The rating scale, such as 1-10.")
-]
-Encoding = Annotated[
-    str | None,
-    option(READING, "--encoding", "NAME", "For input that is not Unicode or Windows-1252."),
-]
-Format = Annotated[
-    str | None, option(READING, "--format", "NAME", "csv, tsv, jsonl, json, parquet, xlsx or text.")
-]
-
-Opener = Callable[..., "Workspace"]
-"""Takes a config, the user's reviews, and further flags by section."""
 
 
-def opener(
-    data: DataRoot = None,
-    text_column: TextColumn = None,
-    rating_column: RatingColumn = None,
-    category_column: CategoryColumn = None,
-    scale: Scale = None,
-    encoding: Encoding = None,
-    format: Format = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    plugin: Plugins = None,
-) -> Opener:
-    reading = {
-        "text_column": text_column[0]
-        if text_column and len(text_column) == 1
-        else text_column or None,
-        "rating_column": rating_column,
-        "category_column": category_column,
-        "scale": scale,
-        "encoding": encoding,
-        "format": format,
-    }
+@dataclass(frozen=True)
+class HelpGroup:
+    """A heading of `--help`. Its methods return typer options, to use as parameters' defaults."""
 
-    def open_workspace(config: str, reviews: Texts, **flags: dict[str, Any]) -> "Workspace":
+    title: str
+
+    def option(self, usage: str, help: str, default: Any = None, **more: Any) -> Any:
+        """Declare an option by its flags and the name of its value, as in "--out -o FILE"."""
+        flags = [word for word in usage.split() if word.startswith("-")]
+        metavar = " ".join(usage.split()[len(flags) :]) or None
+        return typer.Option(
+            default, *flags, metavar=metavar, help=help, rich_help_panel=self.title, **more
+        )
+
+    def switch(self, flags: str, help: str) -> Any:
+        """Declare an option that takes no value, and is off unless it is given."""
+        return self.option(flags, help, default=False)
+
+
+def supplies(**builders: Function) -> Callable[[Function], Function]:
+    """Let commands share options. Each keyword names a parameter of the decorated command.
+
+    The builder's own options take that parameter's place, and the command gets its result.
+    """
+    shared = {name: inspect.signature(build).parameters for name, build in builders.items()}
+
+    def decorate(command: Function) -> Function:
+        @functools.wraps(command)
+        def run(**given: Any) -> Any:
+            for name, build in builders.items():
+                given[name] = build(**{key: given.pop(key) for key in shared[name]})
+            return command(**given)
+
+        merged: list[inspect.Parameter] = []
+        for name, own in inspect.signature(command).parameters.items():
+            merged += shared[name].values() if name in shared else [own]
+        merged = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in merged]
+        run.__signature__ = inspect.Signature(merged)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in merged}
+        return run
+
+    return decorate
+
+
+INPUT, READING, SYSTEMS = HelpGroup("Input"), HelpGroup("Reading the input"), HelpGroup("Systems")
+MEASURING, OUTPUT, RUNNING = HelpGroup("Measuring"), HelpGroup("Output"), HelpGroup("Running")
+
+CONFIG = typer.Argument(
+    "demo", metavar="[CONFIG]", help="A TOML file, or a built-in name (negbench list)."
+)
+REVIEWS = INPUT.option(
+    "--reviews PATH", "A file, folder or glob of your own, in place of the config's. Repeatable."
+)
+DATA = INPUT.option("--data DIR", "Root of the data paths. [default: ./data]")
+TEXT_COLUMN = READING.option(
+    "--text-column NAME", "The column of the text. Repeat it to join a title and a body."
+)
+ENCODING = READING.option("--encoding NAME", "For input that is not Unicode or Windows-1252.")
+FORMAT = READING.option("--format NAME", "csv, tsv, jsonl, json, parquet, xlsx or text.")
+OUT = OUTPUT.option("--out DIR", "Folder for results. [default: results/CONFIG]")
+OPTIONAL_OUT = OUTPUT.option("--out DIR", "Keep the results here, for `report` and `check`.")
+JOBS = RUNNING.option("--jobs -j N", "How many cores to use. [default: all]", min=1)
+SCHEDULER = RUNNING.option("--scheduler ADDRESS", "Run on this Dask cluster (the dask extra).")
+PLUGINS = RUNNING.option(
+    "--plugin FILE", "A Python file or module that registers components. Repeatable."
+)
+
+
+@dataclass(frozen=True)
+class Opener:
+    """The options of every command that opens a config."""
+
+    data: Path | None = DATA
+    text_column: Texts = TEXT_COLUMN
+    rating_column: str | None = READING.option(
+        "--rating-column NAME", "The column of the rating or label."
+    )
+    category_column: str | None = READING.option(
+        "--category-column NAME", "The column of the category."
+    )
+    scale: str | None = READING.option("--scale WORST-BEST", "The rating scale, such as 1-10.")
+    encoding: str | None = ENCODING
+    format: str | None = FORMAT
+    jobs: int | None = JOBS
+    scheduler: str | None = SCHEDULER
+    plugins: Texts = PLUGINS
+
+    def open(self, config: str, reviews: Texts, **flags: dict[str, Any]) -> "Workspace":
+        """Open a config on the user's reviews, with these options and further flags by section."""
+        from negbench.runs.config import InputSettings
         from negbench.runs.workspace import Workspace
         from negbench.runtime.workers import Workers
 
-        flags, workers = flags | {"input": reading}, Workers.of(jobs, scheduler)
+        flags["input"] = {key: getattr(self, key) for key in InputSettings.model_fields}
+        if self.text_column and len(self.text_column) == 1:
+            flags["input"]["text_column"] = self.text_column[0]
+        workers = Workers.of(self.jobs, self.scheduler)
         return Workspace.open(
-            config, data, reviews=reviews, flags=flags, plugins=plugin, workers=workers
+            config, self.data, reviews=reviews, flags=flags, plugins=self.plugins, workers=workers
         )
 
-    return open_workspace
 
-
-def _config_and_reviews(
-    config: ConfigName = "demo", reviews: ReviewPaths = None
-) -> tuple[str, Texts]:
-    return config, reviews
-
-
-@supplies("named", _config_and_reviews)
-@supplies("open_workspace", opener)
-def study(named: tuple[str, Texts], open_workspace: Opener) -> "Workspace":
+@supplies(opener=Opener)
+def study(config: str = CONFIG, reviews: Texts = REVIEWS, *, opener: Opener) -> "Workspace":
     """Open a config of the grid."""
-    return open_workspace(*named).require_config_for("grid")
+    return opener.open(config, reviews).require_config_for("grid")
 
 
-@supplies("named", _config_and_reviews)
-@supplies("open_workspace", opener)
-def jia_study(named: tuple[str, Texts], open_workspace: Opener) -> "Workspace":
+@supplies(opener=Opener)
+def jia_study(config: str = CONFIG, reviews: Texts = REVIEWS, *, opener: Opener) -> "Workspace":
     """Open a config of Jia et al.'s experiments."""
-    config, reviews = named
-    return open_workspace("jia-demo" if config == "demo" else config, reviews).require_config_for(
-        "jia"
-    )
+    name = "jia-demo" if config == "demo" else config
+    return opener.open(name, reviews).require_config_for("jia")
 
 
 def load_plugins(plugins: Texts) -> None:

@@ -2,13 +2,12 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from negbench.cli import options
-from negbench.cli.console import printable
-from negbench.cli.options import INPUT, OUTPUT, Texts, option
+from negbench.cli.console import say
+from negbench.cli.options import DATA, INPUT, JOBS, OUTPUT, PLUGINS, Texts, load_plugins
 from negbench.errors import NegbenchError
 
 if TYPE_CHECKING:
@@ -18,43 +17,22 @@ _MOST_ROWS_NAMED = 40
 
 
 def report_command(
-    results: Annotated[
-        Path, typer.Argument(metavar="RESULTS", help="A folder that an experiment wrote.")
-    ],
-    data: options.DataRoot = None,
-    config: Annotated[
-        str | None,
-        option(INPUT, "--config", "CONFIG", "The run's config, if it has moved or has plug-ins."),
-    ] = None,
-    measure: Annotated[
-        str | None,
-        option(
-            OUTPUT,
-            "--measure",
-            "NAME",
-            "For the main table: accuracy, pn, macro-f1, balanced-pn or spearman.",
-        ),
-    ] = None,
-    systems: Annotated[
-        Texts,
-        option(
-            OUTPUT,
-            "--system",
-            "NAME",
-            "Show this model or peer, and leave out those not named. Repeatable.",
-        ),
-    ] = None,
-    compare: Annotated[
-        tuple[str, str] | None,
-        option(
-            OUTPUT,
-            "--compare",
-            "A B",
-            "List texts on which these disagree. [default: the baseline and the best]",
-        ),
-    ] = None,
-    jobs: options.Jobs = None,
-    plugin: options.Plugins = None,
+    results: Path = typer.Argument(metavar="RESULTS", help="A folder that an experiment wrote."),
+    data: Path | None = DATA,
+    config: str | None = INPUT.option(
+        "--config CONFIG", "The run's config, if it has moved or has plug-ins."
+    ),
+    measure: str | None = OUTPUT.option(
+        "--measure NAME", "For the main table: accuracy, pn, macro-f1, balanced-pn or spearman."
+    ),
+    systems: Texts = OUTPUT.option(
+        "--system NAME", "Show this model or peer, and leave out those not named. Repeatable."
+    ),
+    compare: tuple[str, str] | None = OUTPUT.option(
+        "--compare A B", "List texts on which these disagree. [default: the baseline and the best]"
+    ),
+    jobs: int | None = JOBS,
+    plugins: Texts = PLUGINS,
 ) -> None:
     """Write tables, plots and analyses as HTML, Markdown, LaTeX, CSV and JSON.
 
@@ -66,35 +44,23 @@ def report_command(
     from negbench.runs.workspace import Workspace
     from negbench.runtime.workers import Workers
 
-    options.load_plugins(plugin)
-    reopen = partial(
-        Workspace.reopen, config=config, data=data, plugins=plugin, workers=Workers.of(jobs)
-    )
-    for path in write_report(
-        results, reopen, compare=compare, measure=measure, systems=systems or ()
-    ):
-        print(printable(str(path)))
+    load_plugins(plugins)
+    workers = Workers.of(jobs)
+    reopen = partial(Workspace.reopen, config=config, data=data, plugins=plugins, workers=workers)
+    files = write_report(results, reopen, compare=compare, measure=measure, systems=systems or ())
+    say("\n".join(map(str, files)))
 
 
 def check_command(
-    config: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[CONFIG]", help="A config, or a folder of results. [default: demo]"
-        ),
-    ] = None,
-    data: options.DataRoot = None,
-    results: Annotated[
-        Path | None,
-        option(
-            INPUT,
-            "--results --out",
-            "DIR",
-            "The stored results, which are only read. [default: results/CONFIG]",
-        ),
-    ] = None,
-    jobs: options.Jobs = None,
-    plugin: options.Plugins = None,
+    config: str | None = typer.Argument(
+        None, metavar="[CONFIG]", help="A config, or a folder of results. [default: demo]"
+    ),
+    data: Path | None = DATA,
+    results: Path | None = INPUT.option(
+        "--results --out DIR", "The stored results, which are only read. [default: results/CONFIG]"
+    ),
+    jobs: int | None = JOBS,
+    plugins: Texts = PLUGINS,
 ) -> None:
     """Rerun an experiment and compare it with its stored results; fail on drift.
 
@@ -113,7 +79,7 @@ def check_command(
         results, config = Path(config), None
     folder = results or Path("results") / find_config(config or "demo").stem
     for stored in map(Result.load, find_manifests(folder)):
-        workspace = Workspace.reopen(stored.manifest, config, data, plugin, Workers.of(jobs))
+        workspace = Workspace.reopen(stored.manifest, config, data, plugins, Workers.of(jobs))
         require_no_drift(stored, run_experiment(stored.manifest.experiment, workspace))
 
 
@@ -125,13 +91,11 @@ def require_no_drift(stored: "Result", fresh: "Result") -> None:
     lines = [*drift.inputs, *drift.versions, *drift.rows[:_MOST_ROWS_NAMED]]
     if len(drift.rows) > _MOST_ROWS_NAMED:
         lines.append(f"... and {len(drift.rows) - _MOST_ROWS_NAMED} more rows")
-    print(printable("\n".join([*lines, f"Tolerance: {RULE}."])))
+    say("\n".join([*lines, f"Tolerance: {RULE}."]))
     if drift.rows or drift.inputs:
         raise NegbenchError(
-            f"{stored.folder} has drifted ({len(drift.rows)} in rows, {len(drift.inputs)} in "
-            "inputs "
-            "and settings). If the change is meant, run the experiment again to write new results."
+            f"{stored.folder} has drifted "
+            f"({len(drift.rows)} in rows, {len(drift.inputs)} in inputs and settings). "
+            "If the change is meant, run the experiment again to write new results."
         )
-    print(
-        printable(f"{stored.folder} ({experiment}) is reproduced: all {drift.compared} rows agree.")
-    )
+    say(f"{stored.folder} ({experiment}) is reproduced: all {drift.compared} rows agree.")

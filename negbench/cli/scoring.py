@@ -7,14 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from negbench.cli import options
-from negbench.cli.command import supplies
 from negbench.cli.console import console, printable
-from negbench.cli.options import OUTPUT, SYSTEMS, load_plugins, option
+from negbench.cli.options import OUTPUT, SYSTEMS, Texts, load_plugins, supplies
 from negbench.errors import NegbenchError
 
 if TYPE_CHECKING:
@@ -36,25 +35,17 @@ _COLUMNS_PER_MODEL = 52
 class _Loader:
     """The options that choose a model's lexicon."""
 
-    words: Annotated[
-        Path | None,
-        option(SYSTEMS, "--words", "FILE", "Terms and scores (-1 to 1) to add to the lexicon."),
-    ] = None
-    lexicon: Annotated[
-        list[str] | None,
-        option(
-            SYSTEMS,
-            "--lexicon",
-            "FILE",
-            "A file or source that replaces the lexicon. Repeat it to merge.",
-        ),
-    ] = None
-    config: Annotated[
-        str | None,
-        option(SYSTEMS, "--config", "NAME", "Take lexicon and weights from this config."),
-    ] = None
-    data: options.DataRoot = None
-    plugin: options.Plugins = None
+    words: Path | None = SYSTEMS.option(
+        "--words FILE", "Terms and scores (-1 to 1) to add to the lexicon."
+    )
+    lexicon: Texts = SYSTEMS.option(
+        "--lexicon FILE", "A file or source that replaces the lexicon. Repeat it to merge."
+    )
+    config: str | None = SYSTEMS.option(
+        "--config NAME", "Take lexicon and weights from this config."
+    )
+    data: Path | None = options.DATA
+    plugin: Texts = options.PLUGINS
 
     def __call__(self, model: str, jobs: int | None = None) -> "Scorer":
         from negbench.api import load
@@ -69,39 +60,25 @@ class _Stream:
 
     def __init__(
         self,
-        paths: Annotated[
-            list[str] | None,
-            typer.Argument(
-                metavar="[FILE]...", help="Files, folders or globs. [default: standard input]"
-            ),
-        ] = None,
-        out: Annotated[
-            Path | None,
-            option(
-                OUTPUT,
-                "--out -o",
-                "FILE",
-                ".csv, .tsv, .jsonl or .parquet. [default: standard output]",
-            ),
-        ] = None,
-        to: Annotated[
-            str | None,
-            option(OUTPUT, "--to", "FORMAT", "The output's format, where no suffix says it."),
-        ] = None,
-        escape_formulas: Annotated[
-            bool,
-            option(
-                OUTPUT,
-                "--escape-formulas/--no-escape-formulas",
-                None,
-                "In CSV, put ' before text that a spreadsheet would run.",
-            ),
-        ] = True,
-        text_column: options.TextColumn = None,
-        encoding: options.Encoding = None,
-        format: options.Format = None,
-        jobs: options.Jobs = None,
-        scheduler: options.Scheduler = None,
+        paths: Texts = typer.Argument(
+            None, metavar="[FILE]...", help="Files, folders or globs. [default: standard input]"
+        ),
+        out: Path | None = OUTPUT.option(
+            "--out -o FILE", ".csv, .tsv, .jsonl or .parquet. [default: standard output]"
+        ),
+        to: str | None = OUTPUT.option(
+            "--to FORMAT", "The output's format, where no suffix says it."
+        ),
+        escape_formulas: bool = OUTPUT.option(
+            "--escape-formulas/--no-escape-formulas",
+            "In CSV, put ' before text that a spreadsheet would run.",
+            default=True,
+        ),
+        text_column: Texts = options.TEXT_COLUMN,
+        encoding: str | None = options.ENCODING,
+        format: str | None = options.FORMAT,
+        jobs: int | None = options.JOBS,
+        scheduler: str | None = options.SCHEDULER,
     ) -> None:
         from negbench.io.files import ReadOptions, find_files
         from negbench.io.writing import Output
@@ -124,16 +101,14 @@ class _Stream:
         return annotate_files(annotate, *ends, self.workers, printable, **options)
 
 
-@supplies("load", _Loader)
-@supplies("stream", _Stream)
+@supplies(load=_Loader, stream=_Stream)
 def score_command(
     load: _Loader,
     stream: _Stream,
-    model: Annotated[str, option(SYSTEMS, "--model -m", "NAME", _MODEL_HELP)] = "default",
-    sentences: Annotated[
-        bool,
-        option(OUTPUT, "--sentences", None, "Write a row for each sentence, with its offsets."),
-    ] = False,
+    model: str = SYSTEMS.option("--model -m NAME", _MODEL_HELP, default="default"),
+    sentences: bool = OUTPUT.switch(
+        "--sentences", "Write a row for each sentence, with its offsets."
+    ),
 ) -> None:
     """Add `sentiment` (-1 to 1) and `sentiment_label` to every row of a file.
 
@@ -167,14 +142,13 @@ def score_command(
         log.info("Wrote %s rows to %s: %s.", f"{rows:,}", out, labels or "none")
 
 
-@supplies("stream", _Stream)
+@supplies(stream=_Stream)
 def mark_command(
     stream: _Stream,
-    scope: Annotated[
-        str | None,
-        option(SYSTEMS, "--scope", "NAME", "Any detector of `negbench list`. [default: clause]"),
-    ] = None,
-    plugin: options.Plugins = None,
+    scope: str | None = SYSTEMS.option(
+        "--scope NAME", "Any detector of `negbench list`. [default: clause]"
+    ),
+    plugin: Texts = options.PLUGINS,
 ) -> None:
     """Add `marked` (like_NEG) and `negations` (offsets) to every row of a file.
 
@@ -192,20 +166,13 @@ def mark_command(
         log.info("Wrote %s rows to %s: %s cues.", f"{tally['rows']:,}", out, f"{tally['cues']:,}")
 
 
-@supplies("load", _Loader)
+@supplies(load=_Loader)
 def explain_command(
     load: _Loader,
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - for standard input.")],
-    models: Annotated[
-        list[str] | None,
-        option(SYSTEMS, "--model -m", "NAME", f"{_MODEL_HELP} Repeat it to compare."),
-    ] = None,
-    as_json: Annotated[
-        bool, option(OUTPUT, "--json", None, "An object, or a list of them for several models.")
-    ] = False,
-    every_term: Annotated[
-        bool, option(OUTPUT, "--all", None, "Show the weakest terms too.")
-    ] = False,
+    text: str = typer.Argument(metavar="TEXT", help="The text, or - for standard input."),
+    models: Texts = SYSTEMS.option("--model -m NAME", f"{_MODEL_HELP} Repeat it to compare."),
+    as_json: bool = OUTPUT.switch("--json", "An object, or a list of them for several models."),
+    every_term: bool = OUTPUT.switch("--all", "Show the weakest terms too."),
 ) -> None:
     """Show the cues, scopes and terms behind a text's score.
 

@@ -6,12 +6,10 @@ Each saves before it prints, so that `| head` cannot cost the file.
 import json
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from negbench.cli import options
-from negbench.cli.command import supplies
 from negbench.cli.console import show
-from negbench.cli.options import INPUT, OUTPUT, option
+from negbench.cli.options import INPUT, OUTPUT, study, supplies
 from negbench.errors import NegbenchError
 
 if TYPE_CHECKING:
@@ -22,13 +20,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@supplies("workspace", options.study)
+@supplies(workspace=study)
 def lexicon_command(
     workspace: "Workspace",
-    out: Annotated[
-        Path | None,
-        option(OUTPUT, "--out -o", "FILE", "Write the entries. A .parquet file opens whole."),
-    ] = None,
+    out: Path | None = OUTPUT.option(
+        "--out -o FILE", "Write the entries. A .parquet file opens whole."
+    ),
 ) -> None:
     """Compile the sentiment lexicon, or learn one from the rated --reviews.
 
@@ -44,26 +41,25 @@ def lexicon_command(
     lexicon = build(workspace)
     if out:
         target = stages.output_path(workspace, out, "lexicon.parquet")
-        write_lexicon(lexicon, target) if _is_parquet(target) else _write_readable(
-            target, lexicon.table
-        )
+        if _is_parquet(target):
+            write_lexicon(lexicon, target)
+        else:
+            _write_readable(target, lexicon.table)
         log.info("Wrote %s.", target)
     elif workspace.reviews:
         log.info("To keep it, add -o FILE.parquet; `negbench score --lexicon FILE` then uses it.")
     show(lexicon_blocks(lexicon))
 
 
-@supplies("workspace", options.study)
+@supplies(workspace=study)
 def count_command(
     workspace: "Workspace",
-    out: Annotated[
-        Path | None,
-        option(OUTPUT, "--out -o", "FILE", "Write term, frequency, dispersion and more."),
-    ] = None,
-    parts: Annotated[
-        str | None,
-        option(INPUT, "--parts", "N|category|file", "The corpus parts, in place of the config's."),
-    ] = None,
+    out: Path | None = OUTPUT.option(
+        "--out -o FILE", "Write term, frequency, dispersion and more."
+    ),
+    parts: str | None = INPUT.option(
+        "--parts N|category|file", "The corpus parts, in place of the config's."
+    ),
 ) -> None:
     """Count each entry's frequency and Gries dispersion.
 
@@ -80,9 +76,8 @@ def count_command(
     if parts is not None:
         if parts not in ("category", "file") and not (parts.isdecimal() and int(parts) > 1):
             raise NegbenchError(f"--parts is a number from 2, 'category' or 'file', not '{parts}'.")
-        workspace = workspace.with_flags(
-            counts={"parts": int(parts) if parts.isdecimal() else parts}
-        )
+        chosen = int(parts) if parts.isdecimal() else parts
+        workspace = workspace.with_flags(counts={"parts": chosen})
     counts = stages.count(workspace, named_files(workspace), workspace.reading)
     entries = len(stages.study_lexicon(workspace))
     if out:
@@ -97,12 +92,10 @@ def count_command(
     show(count_blocks(counts, entries, stages.bins(workspace, counts)))
 
 
-@supplies("workspace", options.study)
+@supplies(workspace=study)
 def fit_command(
     workspace: "Workspace",
-    out: Annotated[
-        Path | None, option(OUTPUT, "--out -o", "FILE", "Write the weights as JSON.")
-    ] = None,
+    out: Path | None = OUTPUT.option("--out -o FILE", "Write the weights as JSON."),
 ) -> None:
     """Fit Hii's equations 1, 4 and 5 to the gold standard.
 
@@ -126,12 +119,10 @@ def fit_command(
     show(fit_blocks(gold, fit))
 
 
-@supplies("workspace", options.study)
+@supplies(workspace=study)
 def sample_command(
     workspace: "Workspace",
-    out: Annotated[
-        Path | None, option(OUTPUT, "--out -o", "DIR", "Write each set there as JSON lines.")
-    ] = None,
+    out: Path | None = OUTPUT.option("--out -o DIR", "Write each set there as JSON lines."),
 ) -> None:
     """Draw the easy and hard test sets.
 
@@ -165,7 +156,8 @@ def _write_readable(path: Path, table: "pa.Table") -> None:
 
     def plain(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         if pa.types.is_floating(column.type):
-            return from_numpy(values := to_numpy(column), ~np.isnan(values))
+            values = to_numpy(column)
+            return from_numpy(values, ~np.isnan(values))
         return column if pa.types.is_integer(column.type) else column.cast(pa.string())
 
     write_table(path, pa.table(list(map(plain, table.columns)), table.column_names))

@@ -1,236 +1,238 @@
-"""The detail of a grid: every measure and test on each set, and the effect of each factor."""
+"""A grid or an evaluation broken down: by test set, by slice, by minimal pair and by sweep."""
 
-from collections.abc import Callable, Sequence
+import re
 from functools import partial
-from operator import attrgetter
-from typing import Any
-
-import numpy as np
 
 from negbench.report import plots
-from negbench.report.document import Block, Plot, Section, Table
-from negbench.report.grid import confusion_table, grid_table, set_sizes
-from negbench.report.view import GridView
-from negbench.stats.findings import Standing, label
-from negbench.stats.measures import MEASURE_NAMES
-from negbench.stats.records import (
-    ALL,
-    Comparison,
-    Record,
-    Score,
-    cells_of,
-    figure,
-    p_value,
-    with_interval,
-    with_margin,
-)
+from negbench.report.document import Block, Header, Plot, Row, Section, Table
+from negbench.report.view import FITTED, FITTED_NOTE, GridView, marked, row_of
+from negbench.stats.evaluation import best
+from negbench.stats.findings import FEW_SYSTEMS, Standing, grouped, label
+from negbench.stats.measures import CLASS_NAMES, MEASURE_NAMES
+from negbench.stats.negation import FEWEST_RESAMPLED
+from negbench.stats.paired import Interval
+from negbench.stats.records import Cost, Score, counted, figure, p_value, with_interval, with_margin
+
+_MEASURES = {
+    ("", "accuracy"): "ri",
+    ("PN", "all"): "pn",
+    ("PN", "negative"): "pn_negative",
+    ("PN", "positive"): "pn_positive",
+    ("PN", "balanced"): "balanced_pn",
+    ("", "macro-F1"): "macro_f1",
+    ("", "Spearman"): "spearman",
+}
+_COSTS = {"as it is": "cost", "class and length equal": "matched_cost"}
+_PAIR_MEASURES = {"all right": "pair_accuracy", "right way": "pair_direction"}
+_PARAMETER_VALUE = re.compile(r"(?<=[:=])-?\d+(?:\.\d+)?(?=[,/@]|$)")
+_FEWEST_SWEPT = 3
 
 
-def shown(column: str, digits: int = 3, signed: bool = False) -> Callable[[Record], str]:
-    return lambda row: figure(getattr(row, column), digits, signed)
-
-
-def ranged(column: str, signed: bool = False) -> Callable[[Record], str]:
-    return lambda row: with_interval(row.interval(column), signed)
-
-
-def _margin(column: str, signed: bool = False) -> Callable[[Record], str]:
-    return lambda row: with_margin(row.interval(column), signed)
-
-
-def record_table(title: str, rows: Sequence[Record], columns: dict[Any, Any], **more: Any) -> Table:
-    """Make a table whose records are also written as CSV."""
-    return Table.of(title, rows, columns, records=list(map(vars, rows)), **more)
+def set_sizes(view: GridView) -> dict[str, str]:
+    """Return a line for each test set, with its size and the size of each class."""
+    lines = {}
+    for name, sizes in view.manifest.test_sets.items():
+        counts = {true: getattr(sizes, true) for true in CLASS_NAMES}
+        classes = ", ".join(f"{count:,} {true}" for true, count in counts.items() if count)
+        size = f"{counted(sizes.size, 'text')} ({classes})" if sizes.size else "empty"
+        lines[name] = f"{name}: {size}"
+    return lines
 
 
 def set_sections(view: GridView) -> list[Section]:
-    sizes = dict(zip(view.manifest.test_sets, set_sizes(view.manifest), strict=True))
-    return [
-        Section(f"Test set: {name}", [sizes[name], *_set_blocks(view, standing, number)])
-        for number, (name, standing) in enumerate(view.standings().items(), 1)
-    ]
-
-
-def _set_blocks(view: GridView, standing: Standing, number: int) -> list[Block]:
-    name, rows, measure = standing.leader.test_set, standing.rows, MEASURE_NAMES[view.measure]
-    measures = {
-        ("", "accuracy"): "ri",
-        ("PN", "all"): "pn",
-        ("PN", "negative"): "pn_negative",
-        ("PN", "positive"): "pn_positive",
-        ("PN", "balanced"): "balanced_pn",
-        ("", "macro-F1"): "macro_f1",
-        ("", "Spearman"): "spearman",
-    }
-    columns = {"system": attrgetter("name.short")} | {
-        h: _margin(column) for h, column in measures.items()
-    }
-    blocks: list[Block] = [
-        view.manifest.findings.get(name, []),
-        Table.of(
-            f"Measures on {name}, with 95% intervals", rows, columns, name=f"measures-{number}"
-        ),
-        confusion_table(standing, f"confusion-{number}"),
-    ]
-    tests = [
-        t
-        for t in view.result.rows(Comparison)
-        if (t.test_set, t.slice, t.measure) == (name, ALL, view.measure)
-    ]
-    columns = {
-        "first": attrgetter("first"),
-        "second": attrgetter("second"),
-        "difference": ranged("difference", True),
-    }
-    title, note = f"Paired tests of {measure} on {name}", f"The test: {view.test(view.measure)}."
-    tests = tests or list(standing.tests.values())
-    blocks.append(
-        Table.of(
-            title,
-            tests,
-            columns | {"p": lambda t: p_value(t.p)},
-            labels=2,
-            name=f"tests-{number}",
-            note=note,
-        )
-    )
-    baseline = next((row for row in rows if row.name.is_baseline), None)
-    if baseline and view.is_crossed:
-        ranked = {
-            row.name.short: row.interval(view.measure)
-            for row in (standing.leader, *standing.rivals)
-        }
-        references = {label(row): standing.value(row) for row in (baseline, standing.constant)}
-        blocks += [
-            _baseline_table(rows, f"baseline-{number}"),
-            f"The lexicon scores {baseline.token_coverage:.1%} of the words, and at least one "
-            f"word in {baseline.review_coverage:.1%} of the texts.",
-            Plot(
-                f"models-{number}",
-                f"Every system on {name}, with 95% intervals.",
-                partial(plots.intervals, {name: ranked}, measure, references),
+    """Return a section for each test set, with every finding, measure and test."""
+    sections = []
+    for number, (name, standing) in enumerate(view.standings().items(), 1):
+        measures = []
+        for row in standing.rows:
+            cells = {key: with_margin(row.interval(column)) for key, column in _MEASURES.items()}
+            measures.append({"system": row.name.short} | cells)
+        blocks: list[Block] = [
+            set_sizes(view)[name],
+            view.manifest.findings.get(name, []),
+            Table.of(
+                f"Measures on {name}, with 95% intervals", measures, name=f"measures-{number}"
             ),
+            confusion_table(standing, f"confusion-{number}"),
+            _tests_table(view, standing, number),
+            *_against_baseline(view, standing, number),
         ]
-    return blocks
+        sections.append(Section(f"Test set: {name}", blocks))
+    return sections
 
 
-def _baseline_table(rows: Sequence[Score], name: str) -> Table:
-    columns: dict[str, Any] = {
-        "system": attrgetter("name.short"),
-        "gain in PN": _margin("pn_vs_baseline", signed=True),
-        "p": lambda row: p_value(row.p_vs_baseline),
-        "fixes": attrgetter("fixes"),
-        "breaks": attrgetter("breaks"),
-        "PN over seeds": lambda row: (
-            f"{figure(row.pn_seed_min)} to {figure(row.pn_seed_max)}" * (row.seeds > 1)
-        ),
-    }
-    note = "p is from a paired permutation test, with Holm's correction."
-    return Table.of(
-        f"Against the baseline on {rows[0].test_set}", rows, columns, name=name, note=note
-    )
+def confusion_table(standing: Standing, name: str = "") -> Table:
+    """Tabulate true classes down, and each system's answers across."""
+    headers: list[Header] = ["true class"]
+    headers += [(label(row)[:24], said[:3]) for row in standing.featured for said in CLASS_NAMES]
+    cells = [
+        [true, *(f"{count:,}" for row in standing.featured for count in row.confusion[true])]
+        for true in CLASS_NAMES
+        if any(row.class_sizes[true] for row in standing.featured)
+    ]
+    return Table("What each system answered", headers, cells, name=name)
 
 
-def grid_sections(view: GridView) -> list[Section]:
-    """Return the other measures of a crossed grid, and its means by factor."""
-    if not view.is_crossed:
+def _tests_table(view: GridView, standing: Standing, number: int) -> Table:
+    test_set = standing.leader.test_set
+    stored = [test for test in view.stored_tests(view.measure) if test.test_set == test_set]
+    rows = []
+    for test in stored or standing.tests.values():
+        gap, p = with_interval(test.interval("difference"), signed=True), p_value(test.p)
+        rows.append({"first": test.first, "second": test.second, "difference": gap, "p": p})
+    title = f"Paired tests of {MEASURE_NAMES[view.measure]} on {test_set}"
+    note = f"The test: {view.test(view.measure)}."
+    return Table.of(title, rows, labels=2, name=f"tests-{number}", note=note)
+
+
+def _against_baseline(view: GridView, standing: Standing, number: int) -> list[Block]:
+    """Set each system of a crossed grid against the baseline, in a table and a plot."""
+    baseline = next((row for row in standing.rows if row.name.is_baseline), None)
+    if not (baseline and view.is_crossed):
         return []
-    blocks: list[Block] = [
-        grid_table(view, measure) for measure in ("pn", "ri") if measure != view.measure
-    ]
-    cells = {name: cells_of(rows) for name, rows in view.sets.items()}
-    if not all(cells.values()):
-        return [Section("The grid", blocks)]
-    gains = {
-        name: {str(c.name): c.interval("pn_vs_baseline") for c in own}
-        for name, own in cells.items()
-    }
-    blocks += [
-        Plot(
-            "heat-map",
-            f"{MEASURE_NAMES[view.measure]} of every model. Each test set has its own scale; "
-            "darker is better.",
-            partial(plots.heat_map, view.sets, view.measure),
-        ),
-        Plot(
-            "effects",
-            "Each model's gain in PN on the baseline, with paired 95% intervals.",
-            partial(plots.intervals, gains, "gain in PN", {"": 0}),
-        ),
-    ]
+    rows = []
+    for row in standing.rows:
+        gain = with_margin(row.interval("pn_vs_baseline"), signed=True)
+        spread = f"{figure(row.pn_seed_min)} to {figure(row.pn_seed_max)}" if row.seeds > 1 else ""
+        cells = {"system": row.name.short, "gain in PN": gain, "p": p_value(row.p_vs_baseline)}
+        rows.append({**cells, "fixes": row.fixes, "breaks": row.breaks, "PN over seeds": spread})
+    name, ranked = baseline.test_set, [standing.leader, *standing.rivals]
+    note = "p is from a paired permutation test, with Holm's correction."
+    coverage = (
+        f"The lexicon scores {baseline.token_coverage:.1%} of the words, "
+        f"and at least one word in {baseline.review_coverage:.1%} of the texts."
+    )
+    panels = {name: {row.name.short: row.interval(view.measure) for row in ranked}}
+    references = {label(row): standing.value(row) for row in (baseline, standing.constant)}
+    draw = partial(plots.intervals, panels, MEASURE_NAMES[view.measure], references)
     return [
-        Section("The grid", blocks),
-        Section("Scope, resolver and aggregator", _factor_blocks(view, cells)),
+        Table.of(f"Against the baseline on {name}", rows, name=f"baseline-{number}", note=note),
+        coverage,
+        Plot(f"models-{number}", f"Every system on {name}, with 95% intervals.", draw),
     ]
 
 
-def _factor_blocks(view: GridView, cells: dict[str, list[Score]]) -> list[Block]:
-    from negbench.stats.factors import FACTORS, anova, level_means, stability
+def slice_tables(view: GridView) -> list[Table]:
+    """Return the tables of slices, of the cost of negation and of minimal pairs, if not empty."""
+    tables = _slices_table(view), _costs_table(view), _pairs_table(view)
+    return [table for table in tables if table.cells]
 
-    means = [
-        mean for own in cells.values() for factor in FACTORS for mean in level_means(own, factor)
-    ]
 
-    def plot(name: str, factors: list[str], in_paper: str) -> Plot:
-        panels = {
-            s: {
-                m.level: m.interval("mean")
-                for m in means
-                if m.test_set == s and m.factor in factors
+def _set_column(view: GridView, test_set: str) -> Row:
+    """Start a row with its test set, where there are several."""
+    return {"data": test_set} if len(view.sets) > 1 else {}
+
+
+def _slices_table(view: GridView) -> Table:
+    """Tabulate slices down, and across either every system or, of many, the leaders."""
+    few_systems = all(len(part.rivals) < FEW_SYSTEMS for part in view.slices)
+    rows = []
+    for part in view.slices:
+        leader = part.leader
+        row = _set_column(view, leader.test_set) | {"slice": leader.slice}
+        if few_systems:
+            row |= {"n": leader.n} | {system: _slice_cell(part, system) for system in view.featured}
+        else:
+            overall = view.standings()[leader.test_set].leader.name.short
+            row |= {"its leader": label(leader), "n": leader.n}
+            row["its leader's"] = figure(part.value(leader))
+            row["overall leader's"] = _slice_cell(part, overall)
+        rows.append(row)
+    measure = view.config.grid.measure
+    title = f"Each slice's {MEASURE_NAMES[measure]}, with 95% intervals"
+    labels = len(_set_column(view, "")) + (1 if few_systems else 2)
+    return Table.of(title, rows, labels=labels, name="slices", test=view.test(measure))
+
+
+def _slice_cell(part: Standing, system: str) -> str:
+    row = row_of(part, system)
+    if row.n < FEWEST_RESAMPLED:
+        return marked(part, row)
+    return marked(part, row, with_margin(row.interval(part.measure)))
+
+
+def _costs_table(view: GridView) -> Table:
+    contrasts = grouped(view.result.rows(Cost), lambda c: (c.test_set, c.slice, c.against))
+    large = {key: costs for key, costs in contrasts.items() if costs[0].n >= FEWEST_RESAMPLED}
+    rows = []
+    for (test_set, name, against), costs in (large or contrasts).items():
+        if against != "negated=no":
+            name += f" against {against.removeprefix('cue=')}"
+        row = _set_column(view, test_set) | {"slice": name, "n": costs[0].n}
+        by_system = {cost.system: cost for cost in costs}
+        for group, column in _COSTS.items():
+            for system in view.featured:
+                cost = with_margin(by_system[system].interval(column), signed=True)
+                row[group, system] = cost + FITTED if (test_set, system) in view.fitted else cost
+        rows.append(row)
+    note = "It is accuracy on texts with no negation, less that on the slice, with 95% intervals."
+    if view.fitted:
+        note += f" {FITTED_NOTE}"
+    title, labels = "The cost of negation, in accuracy lost", len(_set_column(view, "")) + 1
+    return Table.of(title, rows, labels=labels, name="cost", note=note)
+
+
+def cost_plot(view: GridView) -> Plot | None:
+    """Plot what negation costs each system, if the run was sliced by `negated`."""
+    panels: dict[str, dict[str, Interval]] = {}
+    for cost in view.result.rows(Cost):
+        if cost.slice == "negated=yes" and cost.system in view.featured:
+            panels.setdefault(cost.test_set, {})[cost.system] = cost.interval("matched_cost")
+    caption = "Accuracy lost on negated texts, with class and length held equal, and 95% intervals."
+    draw = partial(plots.intervals, panels, "cost", references={"": 0})
+    return Plot("cost", caption, draw) if panels else None
+
+
+def _pairs_table(view: GridView) -> Table:
+    featured = [row for standing in view.standings().values() for row in standing.featured]
+    rows = []
+    for score in featured:
+        if score.pairs:
+            row = _set_column(view, score.test_set) | {"system": label(score), "pairs": score.pairs}
+            mark = FITTED if score.fitted_on_source else ""
+            for header, column in _PAIR_MEASURES.items():
+                row[header] = with_margin(score.interval(column)) + mark
+            rows.append(row)
+    note = (
+        "'All right' is the share of pairs with every member right; 'right way' is the share in "
+        "which the score moves as the label does. 95% intervals resample pairs."
+    )
+    labels = len(_set_column(view, "")) + 1
+    return Table.of("Minimal pairs", rows, labels=labels, name="pairs", note=note)
+
+
+def sweep_plots(view: GridView) -> list[Plot]:
+    """Draw each parameter that takes several values as a curve, against its best value."""
+    # By parameter, then test set, then curve, then value.
+    gaps: dict[str, dict[str, dict[str, dict[str, Interval]]]] = {}
+    for test_set, rows in view.sets.items():
+        if not (sweeps := _sweeps(rows)):
+            continue
+        evaluation = view.evaluation(test_set)
+        for (parameter, curve), points in sweeps.items():
+            top = best(list(points.values()), view.measure).name
+            gaps.setdefault(parameter, {}).setdefault(test_set, {})[curve] = {
+                value: Interval(*evaluation.difference(points[value].name, top, view.measure)[:3])
+                for value in sorted(points, key=float)
             }
-            for s in cells
-        }
-        source = f" (Hii's {in_paper})" * view.manifest.compare_with_paper
+    measure, drawn = MEASURE_NAMES[view.measure], []
+    for number, (parameter, panels) in enumerate(gaps.items(), 1):
         caption = (
-            f"Mean PN of each {' and '.join(factors)}, with 95% t intervals over its "
-            f"models{source}."
+            f"The sweep {parameter}: each value's {measure} less the best value's, "
+            "with paired 95% intervals."
         )
-        return Plot(name, caption, partial(plots.intervals, panels, "mean PN"))
+        draw = partial(plots.curves, panels, parameter, f"{measure} less the best")
+        drawn.append(Plot(f"sweep-{number}", caption, draw))
+    return drawn
 
-    def bayes_factor(column: str) -> Callable[[Record], str]:
-        return lambda row: "" if np.isnan(value := getattr(row, column)) else f"{value:.3g}"
 
-    columns: dict[Any, Any] = {"test set": attrgetter("test_set")}
-    blocks: list[Block] = [
-        "The unit here is a model of the grid. Models share their texts, so these figures say how "
-        "consistent an effect is across the grid, not across samples.",
-        plot("resolvers", ["resolver"], "Figure 5"),
-        plot("scopes-aggregators", ["scope", "aggregator"], "Figure 8"),
-        record_table(
-            "Mean PN of each level, with 95% t intervals over its models",
-            means,
-            columns
-            | {key: attrgetter(key) for key in ("factor", "level", "cells")}
-            | {"mean PN": ranged("mean")},
-            labels=3,
-            name="means",
-        ),
-    ]
-    if terms := [term for own in cells.values() for term in anova(own)]:
-        columns |= {
-            "term": attrgetter("term"),
-            "df": lambda row: f"{row.df}, {row.error_df}",
-            "F": lambda row: f"{row.f:,.1f}",
-            "p": lambda row: p_value(row.p),
-            "η²": shown("eta_squared"),
-            ("BF10", "alone"): bayes_factor("bf10_alone"),
-            ("BF10", "added"): bayes_factor("bf10_given_others"),
-        }
-        note = (
-            "BF10 is the JZS Bayes factor (r = 0.5) for each factor: alone, and added to the "
-            "others. Above 1 favours an effect; below 1 favours none."
-        )
-        blocks.append(
-            record_table("Factorial ANOVA of PN", terms, columns, labels=2, name="anova", note=note)
-        )
-    else:
-        blocks.append("No ANOVA: it needs a crossed grid in which two factors vary.")
-    if steadiness := stability([row for own in cells.values() for row in own]):
-        columns = {"resolver": attrgetter("resolver")} | {
-            (MEASURE_NAMES[measure], part): shown(f"{measure}_{part}")
-            for measure in ("pn", "balanced_pn")
-            for part in ("easy", "hard", "gap")
-        }
-        title = "Stability: each resolver's mean on the easy and the hard set"
-        blocks.append(record_table(title, steadiness, columns, name="stability"))
-    return blocks
+def _sweeps(rows: list[Score]) -> dict[tuple[str, str], dict[str, Score]]:
+    """Return the rows by value, under each key such as ("window:N", "window:N/invert/flat")."""
+    sweeps: dict[tuple[str, str], dict[str, Score]] = {}
+    for row in rows:
+        name = str(row.name)
+        for value in _PARAMETER_VALUE.finditer(name):
+            before, after = name[: value.start()], name[value.end() :]
+            parameter = f"{before.rpartition('/')[2]}N"
+            sweeps.setdefault((parameter, f"{before}N{after}"), {})[value[0]] = row
+    return {key: points for key, points in sweeps.items() if len(points) >= _FEWEST_SWEPT}

@@ -2,18 +2,21 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
+
+from negbench.report import plots
 
 if TYPE_CHECKING:
     from negbench.experiments.errors import Disagreement
 
-Item = TypeVar("Item")
 Header = str | tuple[str, str]
 """A column's name, or the name of its group and then its own."""
+Row = dict[Any, object]
+"""A table's row, as the cell under each Header."""
 
 _HEADER_WIDTH = 13
 
@@ -30,7 +33,8 @@ class Best(Tied):
 class Table:
     title: str
     headers: Sequence[Header]
-    cells: list[list[str]]
+    cells: Sequence[Sequence[str]]
+    _: KW_ONLY
     labels: int = 1
     """How many columns, from the left, name the row. They are aligned left."""
     name: str = ""
@@ -43,77 +47,78 @@ class Table:
     """The figures behind the cells, for a CSV file."""
 
     @classmethod
-    def of(
-        cls,
-        title: str,
-        items: Sequence[Item],
-        columns: Mapping[Any, Callable[[Item], object]],
-        **more: Any,
-    ) -> "Table":
-        """Make a row of each item, with a function for each column."""
-        cells = [[_text(show(item)) for show in columns.values()] for item in items]
-        return cls(title, list(columns), cells, **more)
+    def of(cls, title: str, rows: Iterable[Mapping[Any, object]], **more: Any) -> "Table":
+        """Make a table of rows that each map the same headers to their cells."""
+        rows = list(rows)
+        headers = list(rows[0]) if rows else []
+        return cls(title, headers, [list(map(_cell_text, row.values())) for row in rows], **more)
 
     @property
     def names(self) -> list[str]:
+        """Each column's own name."""
         return [header if isinstance(header, str) else header[1] for header in self.headers]
 
     @property
-    def groups(self) -> list[tuple[str, int]]:
-        """Each run of columns under one group's name, with its length; or no runs at all."""
+    def groups(self) -> list[tuple[str, range]]:
+        """Each run of columns under one group's name, or under none. Empty if there is no group."""
         names = ["" if isinstance(header, str) else header[0] for header in self.headers]
-        return [(name, len(list(run))) for name, run in groupby(names)] if any(names) else []
+        runs = (list(run) for _, run in groupby(range(len(names)), names.__getitem__))
+        return [(names[run[0]], range(run[0], run[-1] + 1)) for run in runs] if any(names) else []
 
     @property
     def body(self) -> list[list[str]]:
         """The cells. Where several columns name a row, the first is blank when it repeats."""
-        above = [[""], *self.cells]
-        return [
-            ["" if self.labels > 1 and row[0] == previous[0] else row[0], *row[1:]]
-            for row, previous in zip(self.cells, above, strict=False)
-        ]
+        body, above = [], ""
+        for first, *others in self.cells:
+            body.append(["" if self.labels > 1 and first == above else first, *others])
+            above = first
+        return body
 
-    def caption(self, marks: str = "Bold: the best, and those not separable from it") -> str:
+    def caption(self, marks: str = "The best is underlined; bold is not separable from it") -> str:
+        """Return the title and the note, and what the marks mean if it has any."""
         key = f"{marks} ({self.test})." if self.test else ""
-        return " ".join(filter(None, [f"{self.title}.", self.note, key]))
+        return " ".join(part for part in (f"{self.title}.", self.note, key) if part)
 
     def split(self, fits: Callable[["Table"], bool]) -> list["Table"]:
         """Cut the columns into tables that fit, keeping each group whole where it can be."""
-        places = range(self.labels, len(self.headers))
 
-        def part(chosen: list[int]) -> "Table":
-            kept = [*range(self.labels), *chosen]
-            cells = [[row[place] for place in kept] for row in self.cells]
-            return replace(self, headers=[self.headers[place] for place in kept], cells=cells)
-
-        def group(place: int) -> object:
-            return place if isinstance(self.headers[place], str) else self.headers[place][0]
+        def group(column: int) -> object:
+            header = self.headers[column]
+            return column if isinstance(header, str) else header[0]
 
         pages: list[list[int]] = [[]]
-        for run in (list(run) for _, run in groupby(places, group)):
-            for piece in [run] if fits(part(run)) else [[place] for place in run]:
-                if pages[-1] and not fits(part(pages[-1] + piece)):
+        for _, members in groupby(range(self.labels, len(self.headers)), group):
+            run = list(members)
+            pieces = [run] if fits(self._select(run)) else [[column] for column in run]
+            for piece in pieces:
+                if pages[-1] and not fits(self._select(pages[-1] + piece)):
                     pages.append([])
                 pages[-1] += piece
-        return list(map(part, pages))
+        return [self._select(page) for page in pages]
+
+    def _select(self, columns: list[int]) -> "Table":
+        """Return the table with only its labels and these columns."""
+        kept = [*range(self.labels), *columns]
+        cells = [[row[column] for column in kept] for row in self.cells]
+        return replace(self, headers=[self.headers[column] for column in kept], cells=cells)
 
 
-def _text(value: object) -> str:
-    return (
-        value if isinstance(value, str) else f"{value:,}" if isinstance(value, int) else str(value)
-    )
+def _cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value  # str() would turn a Best or a Tied into plain text
+    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def header_lines(name: str) -> list[str]:
     """Break a long column name at its spaces, slashes and hyphens."""
-    lines = textwrap.wrap(
-        re.sub(r"(?<=[/-])(?=\w)", "\t", name),
-        _HEADER_WIDTH,
-        expand_tabs=False,
-        replace_whitespace=False,
-        break_long_words=False,
+    if len(name) <= _HEADER_WIDTH:
+        return [name]
+    # A tab stands for each further place where a line may break.
+    breakable = re.sub(r"(?<=[/-])(?=\w)", "\t", name)
+    wrapper = textwrap.TextWrapper(
+        _HEADER_WIDTH, expand_tabs=False, replace_whitespace=False, break_long_words=False
     )
-    return [name] if len(name) <= _HEADER_WIDTH else [line.replace("\t", "") for line in lines]
+    return [line.replace("\t", "") for line in wrapper.wrap(breakable)]
 
 
 @dataclass(frozen=True)
@@ -122,49 +127,56 @@ class Plot:
     caption: str
     draw: Callable[[], Any]
     """Returns a matplotlib figure at its printed size."""
-    png: bool = False
+    formats: Sequence[str] = ("svg", "pdf")
 
     @cached_property
-    def rendered(self) -> tuple[dict[str, bytes], bool]:
-        """Its files by extension, and whether it is wider than a column."""
-        from negbench.report.plots import render
-
-        return render(self.draw, ["svg", "pdf", *["png"] * self.png])
+    def rendered(self) -> plots.Rendered:
+        return plots.render(self.draw, self.formats)
 
 
 @dataclass(frozen=True)
-class Examples:
+class MarkedTexts:
     """Texts with their cues and scopes marked. Only the HTML page shows them."""
 
     title: str
     texts: Sequence["Disagreement"]
 
 
-Block = str | list[str] | Table | Plot | Examples
+Block = str | list[str] | Table | Plot | MarkedTexts
 """A string is a paragraph, and a list is bullet points."""
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[Block] = field(default_factory=list)
+    blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
     signatures: list[str]
-    answer: list[Block]
+    answer: Sequence[Block]
     """What a reader should see first."""
     sections: list[Section]
 
-    def blocks(self) -> Iterator[Block]:
-        yield from self.answer
-        yield from (block for section in self.sections for block in section.blocks)
+    def blocks(self) -> list[Block]:
+        return [*self.answer, *(block for section in self.sections for block in section.blocks)]
 
     def without(self, kind: type) -> "Document":
-        def kept(blocks: list[Block]) -> list[Block]:
+        """Return the document without one kind of block, or the sections that this empties."""
+
+        def kept(blocks: Sequence[Block]) -> list[Block]:
             return [block for block in blocks if not isinstance(block, kind)]
 
-        sections = [Section(s.title, kept(s.blocks)) for s in self.sections if kept(s.blocks)]
+        sections = [Section(section.title, kept(section.blocks)) for section in self.sections]
+        sections = [section for section in sections if section.blocks]
         return replace(self, answer=kept(self.answer), sections=sections)
+
+    def tables_then_text(self) -> list[Block]:
+        """Order it for a terminal: each table with its note, and the verdict last, in sight."""
+        blocks: list[Block] = []
+        for table in self.blocks():
+            if isinstance(table, Table):
+                blocks += [table, table.note] if table.note else [table]
+        return blocks + [block for block in self.blocks() if isinstance(block, str | list)]

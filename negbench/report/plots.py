@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -50,10 +50,15 @@ _UNDATED: dict[str, dict[str, None]] = {
 }
 
 
-def render(
-    draw: Callable[[], "Figure"], extensions: Sequence[str]
-) -> tuple[dict[str, bytes], bool]:
-    """Return a plot's files by extension, and whether it is wider than a column."""
+class Rendered(NamedTuple):
+    files: dict[str, bytes]
+    """By extension."""
+    is_wide: bool
+    """Whether the plot is wider than a column."""
+
+
+def render(draw: Callable[[], "Figure"], extensions: Sequence[str]) -> Rendered:
+    """Draw a plot in our style, and return it in each format."""
     from matplotlib import style
 
     files = {}
@@ -65,7 +70,7 @@ def render(
             drawing.savefig(content, format=extension, metadata=_UNDATED[extension], dpi=200)
             drawing.set_layout_engine("none")
             files[extension] = content.getvalue()
-    return files, bool(drawing.get_figwidth() > COLUMN)
+    return Rendered(files, bool(drawing.get_figwidth() > COLUMN))
 
 
 def _panels(
@@ -83,6 +88,11 @@ def _panels(
     for unused in axes[len(titles) :]:
         unused.remove()
     return drawing, axes[: len(titles)]
+
+
+def _add_legend(drawing: "Figure", columns: int = 1) -> None:
+    handles, labels = drawing.axes[0].get_legend_handles_labels()
+    drawing.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
 def _label_rows(panel: "Axes", labels: Sequence[str]) -> None:
@@ -112,7 +122,7 @@ def intervals(
         panel.grid(axis="both")
         _label_rows(panel, rows)
     if any(references or ()):
-        drawing.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center")
+        _add_legend(drawing)
     return drawing
 
 
@@ -126,17 +136,13 @@ def curves(panels: Mapping[str, Series], parameter: str, measure: str) -> "Figur
             values = np.array(list(map(float, points)))
             estimate, low, high = np.array(list(points.values())).T
             nudged = values + (index - (count - 1) / 2) * np.ptp(values) / 100
-            colour = (_BLUE, _ORANGE, "black")[index % 3]
+            colour, marker = (_BLUE, _ORANGE, "black")[index % 3], "os^vD"[index % 5]
             panel.vlines(nudged, low, high, color=colour, linewidth=0.6)
-            panel.plot(
-                nudged, estimate, marker="os^vD"[index % 5], markersize=3, color=colour, label=name
-            )
+            panel.plot(nudged, estimate, marker=marker, markersize=3, color=colour, label=name)
             panel.set_xticks(values[:: math.ceil(len(values) / 8)])
         panel.set_xlabel(parameter)
     axes[0].set_ylabel(measure)
-    drawing.legend(
-        *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=min(len(axes), 2)
-    )
+    _add_legend(drawing, columns=min(len(axes), 2))
     return drawing
 
 
@@ -151,14 +157,11 @@ def bias(sets: Mapping[str, Sequence[Score]]) -> "Figure":
         return row.resolver if row.name.is_model and not row.name.is_baseline else label(row)
 
     groups = [
-        grouped((r for r in rows if r.name.short != "constant/neutral"), group)
+        grouped((row for row in rows if row.name.short != "constant/neutral"), group)
         for rows in sets.values()
     ]
-    drawing, axes = _panels(
-        [title(name, rows[0]) for name, rows in sets.items()],
-        1.0 + 0.18 * len(groups[0]),
-        page=True,
-    )
+    titles = [title(name, rows[0]) for name, rows in sets.items()]
+    drawing, axes = _panels(titles, height=1.0 + 0.18 * len(groups[0]), page=True)
     for panel, members in zip(axes, groups, strict=True):
         places = np.arange(len(members))
         negative, positive, overall = (
@@ -166,34 +169,29 @@ def bias(sets: Mapping[str, Sequence[Score]]) -> "Figure":
             for column in ("pn_negative", "pn_positive", "pn")
         )
         panel.hlines(places, negative, positive, color="#CCCCCC", linewidth=2, zorder=1)
+        outline: dict[str, Any] = {"markeredgecolor": "black", "markeredgewidth": 0.4}
         panel.plot(
-            negative,
-            places,
-            "v",
-            color=_ORANGE,
-            mec="black",
-            mew=0.4,
-            ms=5.5,
-            label="on negative texts",
+            negative, places, "v", color=_ORANGE, ms=5.5, label="on negative texts", **outline
         )
         panel.plot(positive, places, "^", color=_BLUE, ms=5.5, label="on positive texts")
         panel.plot(overall, places, "|", color="black", ms=9, mew=1.4, label="as reported")
         panel.set(xlim=(-0.06, 1.06), xticks=(0, 0.5, 1), xlabel="PN")
         panel.grid(axis="x")
         _label_rows(panel, list(members))
-    drawing.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    _add_legend(drawing, columns=3)
     return drawing
 
 
 def heat_map(sets: Mapping[str, Sequence[Score]], measure: str) -> "Figure":
+    """Draw a measure with scopes and aggregators down, and resolvers across."""
+
     def line(cell: Score) -> str:
         return ", ".join(filter(None, (cell.scope, cell.aggregator, cell.lexicon)))
 
     cells = cells_of(next(iter(sets.values())))
     lines, resolvers = list(grouped(cells, line)), list(grouped(cells, lambda cell: cell.resolver))
-    drawing, axes = _panels(
-        list(sets), 1.0 + 0.2 * len(lines), max(1, 15 // len(resolvers)), page=True
-    )
+    abreast = max(1, 15 // len(resolvers))
+    drawing, axes = _panels(list(sets), height=1.0 + 0.2 * len(lines), abreast=abreast, page=True)
     for panel, rows in zip(axes, sets.values(), strict=True):
         values = np.full((len(lines), len(resolvers)), np.nan)
         for cell in cells_of(rows):
@@ -201,17 +199,16 @@ def heat_map(sets: Mapping[str, Sequence[Score]], measure: str) -> "Figure":
         edges = [np.arange(size + 1) - 0.5 for size in values.shape[::-1]]
         mesh = panel.pcolormesh(*edges, values, cmap="Blues", edgecolors="white")
         for row, column in np.argwhere(~np.isnan(values)):
-            value = values[row, column]
-            colour = "white" if value > np.interp(0.6, (0, 1), mesh.get_clim()) else "black"
-            panel.text(
-                column, row, figure(value), ha="center", va="center", color=colour, fontsize=7
-            )
+            is_dark = values[row, column] > np.interp(0.6, (0, 1), mesh.get_clim())
+            text, colour = figure(values[row, column]), "white" if is_dark else "black"
+            panel.text(column, row, text, ha="center", va="center", color=colour, fontsize=7)
         panel.set_xticks(range(len(resolvers)), resolvers, rotation=35, ha="right")
         _label_rows(panel, lines)
     return drawing
 
 
 def trees(described: Sequence["DecisionTree"]) -> "Figure":
+    """Draw each decision tree in a panel of its own."""
     drawing, axes = _panels([tree.features for tree in described], 2.5, abreast=1, page=True)
     for panel, tree in zip(axes, described, strict=True):
         panel.set(xlim=(0, 1), ylim=(3.4, -0.5))
@@ -221,7 +218,7 @@ def trees(described: Sequence["DecisionTree"]) -> "Figure":
 
 
 def _draw_node(panel: "Axes", node: "TreeNode", x: float, depth: int) -> None:
-    test = f"{node.feature} ≤ {node.threshold:.4g}\n" * bool(node.children)
+    test = f"{node.feature} ≤ {node.threshold:.4g}\n" if node.children else ""
     for side, child in zip((-1, 1), node.children, strict=False):
         child_x = x + side / 2 ** (depth + 2)
         panel.plot([x, child_x], [depth, depth + 1], color=_GREY, zorder=1)

@@ -1,42 +1,30 @@
 """The documents of the experiments that compare scopes: Jia et al.'s two, and gold scopes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from operator import attrgetter
-from typing import Any
 
-from negbench.experiments.jia.methods import (
-    CONSTANT,
-    PILOT_SCOPES,
-    SCORER,
-    SCT,
-    paper_name,
-    printed,
-)
+from negbench.experiments.jia import methods
+from negbench.experiments.jia.methods import SCT, paper_name
 from negbench.report import plots
-from negbench.report.details import ranged, shown
 from negbench.report.document import Block, Document, Plot, Section, Table
 from negbench.runs.config import PILOT
 from negbench.runs.result import Result
+from negbench.stats import records
 from negbench.stats.findings import grouped
 from negbench.stats.paired import ALPHA
-from negbench.stats.records import (
-    PolarityScore,
-    RetrievalScore,
-    ScopeScore,
-    figure,
-    listed,
-    p_value,
-    with_interval,
-    with_margin,
-)
+from negbench.stats.records import PolarityScore, RetrievalScore, ScopeScore, figure, with_interval
 
 _TESTS = "Intervals are 95%. p is from a paired randomisation test, with Holm's correction."
-_SCT_GAIN: dict[str, Any] = {
-    "SCT's gain": ranged("sct_gain", signed=True),
-    "p": lambda row: p_value(row.sct_gain_p),
-}
+_POLARITY_KEY = (
+    "SM's answer 'mixed' counts as neutral, but as wrong under 'strict'. "
+    f"SCT's gain is over the same classifier; for the constant it is SCT+DT's. {_TESTS}"
+)
+_RETRIEVAL_KEY = (
+    f"'{methods.SCORER}' is the shipped scorer in the SVM's place, as --query uses it. "
+    f"% is SCT's relative improvement; the paper's own follows its MAP. {_TESTS}"
+)
+_SCOPES_KEY = "Punctuation is ignored. ± is a 95% bootstrap interval over sentences."
 _SCOPE_MEASURES = {
     "cue F1": "cue_f1",
     "precision": "token_precision",
@@ -49,195 +37,155 @@ _SCOPE_MEASURES = {
 def _document(
     result: Result, title: str, verdict: list[str], tables: list[Table], plot: Plot
 ) -> Document:
-    """The first table is part of the answer, and the others follow."""
-    answer: list[Block] = [*filter(None, [result.manifest.notice]), verdict, tables[0], plot]
+    """Make a document whose answer holds the first table. The others get a section each."""
+    answer: list[Block] = [verdict, tables[0], plot]
+    if result.manifest.notice:
+        answer.insert(0, result.manifest.notice)
     sections = [Section(table.title, [table]) for table in tables[1:]]
     return Document(title, [result.manifest.signature], answer, sections)
 
 
-def _against_sct(rows: Sequence[PolarityScore | RetrievalScore], name: Callable[[Any], str]) -> str:
-    separable = [row for row in rows if row.sct_gain_p < ALPHA]
-    behind, ahead = ([name(r) for r in separable if r.sct_gain * sign > 0] for sign in (1, -1))
-    parts = [f"beats {listed(behind)}"] * bool(behind) + [f"loses to {listed(ahead)}"] * bool(ahead)
-    rest = ", and is not separable from the rest" * (
-        len(separable) < sum(r.scope != SCT for r in rows)
-    )
-    return f"It {listed(parts)}{rest}." if parts else "It is not separable from any other method."
+def _gain_cells(row: PolarityScore | RetrievalScore) -> dict[str, str]:
+    gain = with_interval(row.interval("sct_gain"), signed=True)
+    return {"SCT's gain": gain, "p": records.p_value(row.sct_gain_p)}
 
 
-def _method(row: PolarityScore) -> str:
-    return (
-        f"always {row.classifier}"
-        if row.scope == CONSTANT
-        else f"{paper_name(row.scope)}+{row.classifier}"
-    )
+def _against_sct(by_method: Mapping[str, PolarityScore | RetrievalScore]) -> str:
+    """Say which methods SCT beats, and which it loses to."""
+    gains = {method: row.sct_gain for method, row in by_method.items() if row.sct_gain_p < ALPHA}
+    parts = []
+    if behind := [method for method, gain in gains.items() if gain > 0]:
+        parts.append(f"beats {records.listed(behind)}")
+    if ahead := [method for method, gain in gains.items() if gain < 0]:
+        parts.append(f"loses to {records.listed(ahead)}")
+    if not parts:
+        return "It is not separable from any other method."
+    if len(gains) < sum(row.scope != SCT for row in by_method.values()):
+        return f"It {records.listed(parts)}, and is not separable from the rest."
+    return f"It {records.listed(parts)}."
 
 
 def polarity_document(result: Result) -> Document:
-    paper, descriptions = printed(1, "accuracy"), result.manifest.descriptions
-    sets = grouped(
-        sorted(result.rows(PolarityScore), key=lambda r: r.classifier), attrgetter("test_set")
-    )
-    pilot = {(row.scope, row.classifier): ranged("accuracy")(row) for row in sets.pop(PILOT, [])}
-    columns = {
-        "method": _method,
-        "paper": lambda row: figure(paper.get((row.scope, row.classifier), math.nan)),
-        "accuracy": ranged("accuracy"),
-        "strict": shown("strict"),
-    }
-    key = (
-        "SM's answer 'mixed' counts as neutral, but as wrong under 'strict'. SCT's gain is over "
-        f"the same classifier; for the constant it is SCT+DT's. {_TESTS}"
-    )
-    tables, verdict = [], []
-    for number, (name, rows) in enumerate(sets.items(), 1):
-        note = f"{descriptions.get(name, '')} {key}".strip()
-        tables.append(
-            Table.of(
-                f"Table 1: {name}", rows, columns | _SCT_GAIN, name=f"polarity-{number}", note=note
-            )
-        )
-        own = listed([f"{figure(r.accuracy)} with {r.classifier}" for r in rows if r.scope == SCT])
-        verdict.append(
-            f"Polarity on {name}: SCT's accuracy is {own}. {_against_sct(rows, _method)}"
-        )
-    if pilot:
-        cells = [
-            [str(size), pilot[scope, "DT"], pilot[scope, "SM"]]
-            for scope, size in PILOT_SCOPES.items()
+    """Return Jia et al.'s Table 1 for each test set, and their pilot of the window's size."""
+    paper, descriptions = methods.printed(1, "accuracy"), result.manifest.descriptions
+    scores = sorted(result.rows(PolarityScore), key=lambda row: row.classifier)
+    sets = grouped(scores, lambda row: row.test_set)
+    pilot = sets.pop(PILOT, [])
+    tables, verdict, panels = [], [], {}
+    for number, (name, scores) in enumerate(sets.items(), 1):
+        by_method = {_polarity_method(row): row for row in scores}
+        panels[name] = {method: row.interval("accuracy") for method, row in by_method.items()}
+        rows = []
+        for method, row in by_method.items():
+            printed = figure(paper.get((row.scope, row.classifier), math.nan))
+            own = {"accuracy": with_interval(panels[name][method]), "strict": figure(row.strict)}
+            rows.append({"method": method, "paper": printed} | own | _gain_cells(row))
+        note = f"{descriptions.get(name, '')} {_POLARITY_KEY}".strip()
+        tables.append(Table.of(f"Table 1: {name}", rows, name=f"polarity-{number}", note=note))
+        sct = [
+            f"{figure(row.accuracy)} with {row.classifier}" for row in scores if row.scope == SCT
         ]
-        tables.append(
-            Table(
-                "Pilot: the window's size",
-                ["K", "DT", "SM"],
-                cells,
-                name="pilot",
-                note=descriptions.get(PILOT, ""),
-            )
-        )
-    panels = {
-        name: {_method(row): row.interval("accuracy") for row in rows}
-        for name, rows in sets.items()
-    }
-    plot = Plot(
-        "polarity",
-        "Accuracy of each method, with 95% intervals.",
-        partial(plots.intervals, panels, "accuracy"),
-    )
+        accuracy = f"SCT's accuracy is {records.listed(sct)}"
+        verdict.append(f"Polarity on {name}: {accuracy}. {_against_sct(by_method)}")
+    if pilot:
+        tables.append(_pilot_table(pilot, descriptions.get(PILOT, "")))
+    caption = "Accuracy of each method, with 95% intervals."
+    plot = Plot("polarity", caption, partial(plots.intervals, panels, "accuracy"))
     return _document(result, "Jia, Yu and Meng: polarity", verdict, tables, plot)
 
 
+def _polarity_method(row: PolarityScore) -> str:
+    if row.scope == methods.CONSTANT:
+        return f"always {row.classifier}"
+    return f"{paper_name(row.scope)}+{row.classifier}"
+
+
+def _pilot_table(scores: Sequence[PolarityScore], note: str) -> Table:
+    cells = {(row.scope, row.classifier): with_interval(row.interval("accuracy")) for row in scores}
+    rows = [
+        {"K": size, "DT": cells[scope, "DT"], "SM": cells[scope, "SM"]}
+        for scope, size in methods.PILOT_SCOPES.items()
+    ]
+    return Table.of("Pilot: the window's size", rows, name="pilot", note=note)
+
+
 def retrieval_document(result: Result) -> Document:
-    paper, improvement = printed(2, "map"), printed(2, "improvement")
-
-    def percent(share: float) -> str:
-        return "-" if math.isnan(share) else f"{share:+z.1%}"
-
-    def method(row: RetrievalScore) -> str:
-        return paper_name(row.scope)
-
-    def in_paper(row: RetrievalScore) -> str:
-        key = row.scope, row.ranking
-        return figure(paper.get(key, math.nan), 4) + (
-            f" {percent(improvement[key])}" if key in improvement else ""
-        )
-
-    columns = {
-        "method": method,
-        "paper": in_paper,
-        "MAP": ranged("map"),
-        **_SCT_GAIN,
-        "%": lambda r: percent(r.improvement),
-    }
-    key = (
-        f"{result.manifest.descriptions.get('collection', '')} '{SCORER}' is the shipped scorer in "
-        f"the SVM's place, as --query uses it. % is SCT's relative improvement; the paper's own "
-        f"follows its MAP. {_TESTS}"
-    )
-    rankings = grouped(result.rows(RetrievalScore), attrgetter("ranking"))
-    tables, verdict = [], []
-    for ranking, rows in rankings.items():
-        note = f"MAP over the {rows[0].topics} topics that have a {ranking} document. {key.strip()}"
-        tables.append(
-            Table.of(
-                f"Table 2: {ranking} ranking", rows, columns, name=f"retrieval-{ranking}", note=note
-            )
-        )
-        own = with_interval(next(row for row in rows if row.scope == SCT).interval("map"))
-        verdict.append(
-            f"Retrieval of {ranking} documents: SCT's MAP is {own}. {_against_sct(rows, method)}"
-        )
-    panels = {
-        name: {method(row): row.interval("map") for row in rows} for name, rows in rankings.items()
-    }
-    plot = Plot(
-        "retrieval",
-        "MAP of each method, with 95% intervals over topics.",
-        partial(plots.intervals, panels, "MAP"),
-    )
+    """Return Jia et al.'s Table 2 for each ranking."""
+    paper, improvements = methods.printed(2, "map"), methods.printed(2, "improvement")
+    key = f"{result.manifest.descriptions.get('collection', '')} {_RETRIEVAL_KEY}".strip()
+    tables, verdict, panels = [], [], {}
+    for ranking, scores in grouped(result.rows(RetrievalScore), lambda row: row.ranking).items():
+        by_method = {paper_name(row.scope): row for row in scores}
+        panels[ranking] = {method: row.interval("map") for method, row in by_method.items()}
+        rows = []
+        for method, row in by_method.items():
+            printed = figure(paper.get((row.scope, ranking), math.nan), digits=4)
+            if (row.scope, ranking) in improvements:
+                printed += f" {_percent(improvements[row.scope, ranking])}"
+            cells = {"method": method, "paper": printed, "MAP": with_interval(row.interval("map"))}
+            rows.append(cells | _gain_cells(row) | {"%": _percent(row.improvement)})
+        title = f"Table 2: {ranking} ranking"
+        note = f"MAP over the {scores[0].topics} topics that have a {ranking} document. {key}"
+        tables.append(Table.of(title, rows, name=f"retrieval-{ranking}", note=note))
+        sct = f"SCT's MAP is {with_interval(panels[ranking][paper_name(SCT)])}"
+        verdict.append(f"Retrieval of {ranking} documents: {sct}. {_against_sct(by_method)}")
+    caption = "MAP of each method, with 95% intervals over topics."
+    plot = Plot("retrieval", caption, partial(plots.intervals, panels, "MAP"))
     return _document(result, "Jia, Yu and Meng: retrieval", verdict, tables, plot)
+
+
+def _percent(share: float) -> str:
+    return "-" if math.isnan(share) else f"{share:+z.1%}"
+
+
+def scopes_document(result: Result) -> Document:
+    """Return a table of detectors for each gold corpus, with gold and with predicted cues."""
+    groups = grouped(result.rows(ScopeScore), lambda row: (row.format, row.cues))
+    tables, verdict, panels = [], [], {}
+    for number, ((corpus, cues), scores) in enumerate(groups.items(), 1):
+        rows = []
+        for row in scores:
+            cells = {"detector": _detector(row)}
+            for header, column in _SCOPE_MEASURES.items():
+                cells[header] = records.with_margin(row.interval(column))
+            if cues != "predicted" or math.isnan(scores[0].cue_f1):
+                del cells["cue F1"]
+            rows.append(cells)
+        title = f"{result.manifest.descriptions[corpus]}, with {cues} cues"
+        note = " ".join([_SCOPES_KEY, *scope_notes(scores)])
+        tables.append(Table.of(title, rows, name=f"scopes-{number}", note=note))
+        token_f1 = {_detector(row): row.interval("token_f1") for row in scores}
+        panels[f"{corpus}\n{cues} cues"] = token_f1
+        best = _detector(max(scores, key=lambda row: (not row.seen_in_training, row.token_f1)))
+        lead = f"{best} has the best token F1, {with_interval(token_f1[best])}"
+        verdict.append(f"{corpus}, with {cues} cues: {lead}.")
+    caption = "Token F1 of each detector, with 95% intervals."
+    plot = Plot("scopes", caption, partial(plots.intervals, panels, "token F1"))
+    return _document(result, "Scope detectors against gold scopes", verdict, tables, plot)
+
+
+def _detector(row: ScopeScore) -> str:
+    if row.seen_in_training:
+        return f"{row.detector}*"
+    return f"{row.detector}+" if row.leave_one_out else row.detector
 
 
 def scope_notes(rows: Sequence[ScopeScore]) -> list[str]:
     """Explain the marks beside detectors' names."""
     notes = []
-    for row in (row for row in rows if row.cues == "predicted"):
-        if row.seen_in_training:
+    for row in rows:
+        if row.cues == "predicted" and row.seen_in_training:
             notes.append(
-                f"* {row.detector} was trained on these very sentences (at least "
-                f"{row.seen_in_training:,}), "
-                "so its figures flatter it. Measure on others, or add --leave-one-out."
+                f"* {row.detector} was trained on these very sentences "
+                f"(at least {row.seen_in_training:,}), so its figures flatter it. "
+                "Measure on others, or add --leave-one-out."
             )
-        if row.leave_one_out:
+        if row.cues == "predicted" and row.leave_one_out:
             notes.append(
-                f"+ {row.detector}: each of the {len(row.token_f1_by_domain)} domains is "
-                "judged by a "
-                "model fitted on the others."
+                f"+ {row.detector}: each of the {len(row.token_f1_by_domain)} domains "
+                "is judged by a model fitted on the others."
             )
     return notes
-
-
-def scopes_document(result: Result) -> Document:
-    def detector(row: ScopeScore) -> str:
-        return row.detector + ("*" if row.seen_in_training else "+" * row.leave_one_out)
-
-    def cell(column: str) -> Callable[[ScopeScore], str]:
-        return lambda row: with_margin(row.interval(column))
-
-    groups = grouped(result.rows(ScopeScore), lambda row: (row.format, row.cues))
-    tables, verdict = [], []
-    for number, ((corpus, cues), rows) in enumerate(groups.items(), 1):
-        has_cue_f1 = cues == "predicted" and not math.isnan(rows[0].cue_f1)
-        columns = {
-            name: cell(c) for name, c in _SCOPE_MEASURES.items() if has_cue_f1 or c != "cue_f1"
-        }
-        note = " ".join(
-            [
-                "Punctuation is ignored. ± is a 95% bootstrap interval over sentences.",
-                *scope_notes(rows),
-            ]
-        )
-        title = f"{result.manifest.descriptions[corpus]}, with {cues} cues"
-        tables.append(
-            Table.of(
-                title, rows, {"detector": detector} | columns, name=f"scopes-{number}", note=note
-            )
-        )
-        best = max(rows, key=lambda row: (not row.seen_in_training, row.token_f1))
-        verdict.append(
-            f"{corpus}, with {cues} cues: {detector(best)} has the best token F1, "
-            f"{with_interval(best.interval('token_f1'))}."
-        )
-    panels = {
-        f"{corpus}\n{cues} cues": {detector(r): r.interval("token_f1") for r in rows}
-        for (corpus, cues), rows in groups.items()
-    }
-    plot = Plot(
-        "scopes",
-        "Token F1 of each detector, with 95% intervals.",
-        partial(plots.intervals, panels, "token F1"),
-    )
-    return _document(result, "Scope detectors against gold scopes", verdict, tables, plot)
 
 
 DOCUMENTS = {

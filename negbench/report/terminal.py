@@ -1,7 +1,7 @@
 """Blocks as lines of text for a terminal. Figures are never wrapped or cut."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from negbench.report.document import Best, Block, Section, Table, Tied, header_lines
@@ -13,7 +13,9 @@ MARKS = "[ ] marks the best, and ~ those not separable from it"
 
 
 def render_terminal(blocks: Iterable[Block | Section], width: int) -> Iterator[Line]:
-    for index, block in enumerate(b for b in blocks if isinstance(b, str | list | Table | Section)):
+    """Yield the lines of paragraphs, lists, tables and sections. Other blocks are left out."""
+    shown = [block for block in blocks if isinstance(block, str | list | Table | Section)]
+    for index, block in enumerate(shown):
         if index:
             yield []
         if isinstance(block, Section):
@@ -21,15 +23,18 @@ def render_terminal(blocks: Iterable[Block | Section], width: int) -> Iterator[L
             yield from render_terminal(block.blocks, width)
         elif isinstance(block, Table):
             yield from _table(block, width)
+        elif isinstance(block, list):
+            for point in block:
+                yield from _wrap(point, width, prefix="- ")
         else:
-            for text in block if isinstance(block, list) else [block]:
-                bullet = "- " * isinstance(block, list)
-                yield from ([(line, False)] for line in _wrap(text, width, bullet))
+            yield from _wrap(block, width)
 
 
-def _wrap(text: str, width: int, first: str = "") -> list[str]:
-    indents = {"initial_indent": first, "subsequent_indent": " " * len(first)}
-    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False, **indents)  # type: ignore[arg-type]
+def _wrap(text: str, width: int, prefix: str = "", bold: bool = False) -> list[Line]:
+    """Wrap text at its spaces, with later lines indented as far as the first line's prefix."""
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    wrapper.initial_indent, wrapper.subsequent_indent = prefix, " " * len(prefix)
+    return [[(line, bold)] for line in wrapper.wrap(text)]
 
 
 def _table(table: Table, width: int) -> Iterator[Line]:
@@ -37,8 +42,7 @@ def _table(table: Table, width: int) -> Iterator[Line]:
         yield from _definitions(table, width)
         return
     for index, part in enumerate(table.split(lambda part: _width(part, gap=1) <= width)):
-        title = table.title + ", continued" * bool(index)
-        yield from ([(line, True)] for line in _wrap(title, width))
+        yield from _wrap(f"{table.title}, continued" if index else table.title, width, bold=True)
         yield from _grid(part, gap=2 if _width(part, gap=2) <= width else 1)
 
 
@@ -47,64 +51,62 @@ def _definitions(table: Table, width: int) -> Iterator[Line]:
     yield [(table.title, True)]
     indent = max(len(name) for name, _ in table.cells) + 4
     for name, description in table.cells:
-        yield from (
-            [(line, False)]
-            for line in _wrap(
-                description or "-", max(width, indent + 20), f"  {name}".ljust(indent)
-            )
-        )
+        yield from _wrap(description or "-", max(width, indent + 20), f"  {name}".ljust(indent))
 
 
 def _marked(table: Table) -> list[list[str]]:
-    """In a column with marks, every figure keeps a space for them, so that the digits line up."""
-    marked = [
-        any(isinstance(cell, Tied) for cell in column) for column in zip(*table.cells, strict=True)
-    ]
+    """Return the body with its marks. Figures beside marked ones get a space, to line up."""
+    columns = zip(*table.cells, strict=True)
+    has_marks = [any(isinstance(cell, Tied) for cell in column) for column in columns]
 
     def mark(cell: str, in_marked_column: bool) -> str:
         if isinstance(cell, Tied):
-            return type(cell)(f"[{cell}]" if isinstance(cell, Best) else f"{cell}~")
-        return cell + " " * in_marked_column
+            return Tied(f"[{cell}]" if isinstance(cell, Best) else f"{cell}~")
+        return f"{cell} " if in_marked_column else cell
 
-    return [list(map(mark, row, marked)) for row in table.body]
+    return [list(map(mark, row, has_marks)) for row in table.body]
 
 
 def _widths(table: Table, gap: int) -> list[int]:
+    """Return each column's width. A group's first column grows to make room for its name."""
     columns = zip(map(header_lines, table.names), *_marked(table), strict=True)
     widths = [max(map(len, [*header, *cells])) for header, *cells in columns]
-    start = 0
     for name, span in table.groups:
-        room = sum(widths[start : start + span]) + gap * (span - 1)
-        widths[start] += max(0, len(name) - room)
-        start += span
+        widths[span.start] += max(0, len(name) - _room(widths[span.start : span.stop], gap))
     return widths
 
 
+def _room(widths: Sequence[int], gap: int) -> int:
+    return sum(widths) + gap * (len(widths) - 1)
+
+
 def _width(table: Table, gap: int) -> int:
-    return sum(_widths(table, gap)) + gap * (len(table.headers) - 1)
+    return _room(_widths(table, gap), gap)
 
 
 def _grid(table: Table, gap: int) -> Iterator[Line]:
+    """Yield the groups' names, the columns' names and the body, with `gap` spaces between."""
     widths, space = _widths(table, gap), " " * gap
-
-    def line(cells: Iterable[str]) -> Line:
-        runs: Line = []
-        for place, (cell, width) in enumerate(zip(cells, widths, strict=True)):
-            padded = cell.ljust(width) if place < table.labels else cell.rjust(width)
-            runs.append((space * bool(place) + padded, isinstance(cell, Tied)))
-        while runs and not runs[-1][0].strip():
-            runs.pop()
-        return [*runs[:-1], *((text.rstrip(), bold) for text, bold in runs[-1:])]
-
-    start, spans = 0, []
+    titles = []
     for name, span in table.groups:
-        room = sum(widths[start : start + span]) + gap * (span - 1)
-        spans.append(
-            f" {name} ".center(room, "-") if name and len(name) + 4 <= room else name.center(room)
-        )
-        start += span
-    if spans:
-        yield [(space.join(spans).rstrip(), False)]
+        room = _room(widths[span.start : span.stop], gap)
+        has_rule = name and len(name) + 4 <= room
+        titles.append(f" {name} ".center(room, "-") if has_rule else name.center(room))
+    if titles:
+        yield [(space.join(titles).rstrip(), False)]
+    # Names of several lines all end on the line above the body.
     from_below = zip_longest(*(header_lines(name)[::-1] for name in table.names), fillvalue="")
-    yield from map(line, reversed(list(from_below)))
-    yield from map(line, _marked(table))
+    for cells in [*reversed(list(from_below)), *_marked(table)]:
+        runs: Line = []
+        for column, (cell, width) in enumerate(zip(cells, widths, strict=True)):
+            padded = cell.ljust(width) if column < table.labels else cell.rjust(width)
+            runs.append((space + padded if column else padded, isinstance(cell, Tied)))
+        yield _without_trailing_space(runs)
+
+
+def _without_trailing_space(runs: Line) -> Line:
+    while runs:
+        text, bold = runs.pop()
+        if text.strip():
+            return [*runs, (text.rstrip(), bold)]
+    return []

@@ -9,8 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from negbench.report.document import Document, Section, Table, Tied
-from negbench.report.latex import render_latex
-from negbench.report.web import render_markdown, render_page
+from negbench.report.formats import render_latex, render_markdown, render_page
 from negbench.report.write import write_report
 from negbench.stats.predictions import SystemName
 from tests.stats.synthetic import CELLS, make_predictions, make_result

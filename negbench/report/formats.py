@@ -1,0 +1,215 @@
+"""A document as Markdown, as HTML and as LaTeX."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from negbench.report.document import (
+    Best,
+    Block,
+    Document,
+    MarkedTexts,
+    Plot,
+    Table,
+    Tied,
+    header_lines,
+)
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_|&$~]|<(?=[^ .])|\](?=[(\[:])|^[#>]|^[+-](?= )")
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+\usepackage[margin=2cm]{geometry}
+\usepackage{booktabs,graphicx}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{1ex}
+\sloppy
+\begin{document}"""
+# In points: a column and the page of a two-column A4 article, and a cell's two margins.
+_COLUMN, _PAGE, _PADDING = 217, 450, 8
+# Of Computer Modern, which is wider than Times, as \footnotesize sets it in an 11 pt article.
+_NARROW_GLYPHS, _WIDE_GLYPHS = frozenset(" .,:;'[]()ilfjtr-"), frozenset("mw±+%<×@")
+_NARROW, _USUAL, _WIDE, _BOLD = 3.2, 4.9, 7.4, 1.15
+_ROWS_ON_A_PAGE = 44
+_SPELLED = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    # A bracket or a star after \\ or \item would be read as that command's option.
+    **{character: f"{{{character}}}" for character in "[*"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "×": r"$\times$",
+    "±": r"$\pm$",
+    "²": r"\texttwosuperior{}",
+    "η": r"$\eta$",
+    "ρ": r"$\rho$",
+    "†": r"\dag{}",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+}
+
+
+def render_markdown(document: Document) -> str:
+    document = document.without(MarkedTexts)
+    parts = [f"# {_markdown(document.title)}", *map(_markdown_block, document.answer)]
+    for section in document.sections:
+        parts += [f"## {_markdown(section.title)}", *map(_markdown_block, section.blocks)]
+    parts += [f"    {' '.join(signature.split())}" for signature in document.signatures]
+    return "\n\n".join(parts) + "\n"
+
+
+def _markdown(text: str) -> str:
+    """Escape text for Markdown, in bold if it is a marked figure."""
+    escaped = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(text.split()))
+    return f"**{escaped}**" if isinstance(text, Tied) else escaped
+
+
+def _markdown_block(block: Block) -> str:
+    match block:
+        case Table():
+            caption = block.caption(marks="Bold: the best, and those not separable from it")
+            rule = ["---"] * block.labels + ["--:"] * (len(block.headers) - block.labels)
+            names = [h if isinstance(h, str) else ", ".join(filter(None, h)) for h in block.headers]
+            head, *body = (list(map(_markdown, row)) for row in (names, *block.body))
+            lines = [f"| {' | '.join(row)} |" for row in (head, rule, *body)]
+            return "\n".join([_markdown(caption), "", *lines])
+        case Plot():
+            return f"![{block.name}](figure-{block.name}.svg)\n\n{_markdown(block.caption)}"
+        case list():
+            return "\n".join(f"- {_markdown(point)}" for point in block)
+    return _markdown(str(block))
+
+
+def render_page(document: Document) -> str:
+    """Return one HTML page that has no script and loads nothing."""
+    from jinja2 import Environment, StrictUndefined
+
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    kinds = {"table": Table, "plot": Plot, "marked_texts": MarkedTexts, "best": Best, "tied": Tied}
+    for name, kind in kinds.items():
+        environment.tests[name] = lambda value, kind=kind: isinstance(value, kind)
+    environment.filters["base64"] = lambda content: b64encode(content).decode()
+    template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    return environment.from_string(template).render(document=document)
+
+
+def render_latex(document: Document) -> str:
+    """Return an article. Each table is a booktabs float that fits a two-column paper unscaled."""
+    document = document.without(MarkedTexts)
+    parts = [_PREAMBLE, rf"{{\LARGE {_latex(document.title)}}}"]
+    parts += [rf"\texttt{{\small {_latex(signature)}}}" for signature in document.signatures]
+    parts += [*map(_latex_block, document.answer), r"\clearpage"]
+    for section in document.sections:
+        parts += [rf"\section*{{{_latex(section.title)}}}", *map(_latex_block, section.blocks)]
+        if any(isinstance(block, Table | Plot) for block in section.blocks):
+            parts.append(r"\clearpage")
+    return "\n\n".join([*parts, r"\end{document}"]) + "\n"
+
+
+def table_floats(table: Table) -> str:
+    """Return a table as one float, or as several if it is wider or longer than a page."""
+    pages = [
+        replace(part, cells=part.cells[start : start + _ROWS_ON_A_PAGE])
+        for part in table.split(lambda part: _width(part) <= _PAGE)
+        for start in range(0, len(part.cells), _ROWS_ON_A_PAGE)
+    ]
+    return "\n\n".join(_table_float(page, number) for number, page in enumerate(pages)) + "\n"
+
+
+def plot_float(plot: Plot) -> str:
+    file = f"figure-{plot.name}.pdf"
+    picture = rf"\IfFileExists{{{file}}}{{\includegraphics{{{file}}}}}{{}}"
+    caption = rf"\caption{{{_latex(plot.caption)}}}\label{{fig:{plot.name}}}"
+    return _float("figure", [picture, caption], wide=plot.rendered.is_wide) + "\n"
+
+
+def _latex(text: str) -> str:
+    """Escape text for LaTeX. A character that pdflatex lacks is written as its code point."""
+    escaped = "".join(
+        _SPELLED.get(c) or (c if " " <= c <= "~" or "À" <= c <= "ÿ" else f"(U+{ord(c):04X})")
+        for c in " ".join(text.split())
+    )
+    escaped = re.sub(r"(?<![\w-])-(?=\d*\.\d)", "$-$", escaped).replace("--", "-{}-")
+    escaped = re.sub(r"(?<!\S)'(?=\w)", "`", escaped)
+    escaped = rf"\underline{{{escaped}}}" if isinstance(text, Best) else escaped
+    return rf"\textbf{{{escaped}}}" if isinstance(text, Tied) else escaped
+
+
+def _latex_block(block: Block) -> str:
+    match block:
+        case Table():
+            return table_floats(block)
+        case Plot():
+            return plot_float(block)
+        case list():
+            items = (rf"\item {_latex(point)}" for point in block)
+            return "\n".join([r"\begin{itemize}", *items, r"\end{itemize}"])
+    return _latex(str(block))
+
+
+def _width(table: Table) -> float:
+    """Estimate the printed width in points, on the wide side."""
+    columns = zip(map(header_lines, table.names), *table.cells, strict=True)
+    widths = [max(map(_cell_width, [*header, *cells])) for header, *cells in columns]
+    total = sum(
+        max(sum(widths[span.start : span.stop]), _cell_width(name))
+        for name, span in table.groups or [("", range(len(widths)))]
+    )
+    return total - _PADDING
+
+
+def _cell_width(text: str) -> float:
+    narrow = sum(character in _NARROW_GLYPHS for character in text)
+    wide = sum(character in _WIDE_GLYPHS or character.isupper() for character in text)
+    width = narrow * _NARROW + wide * _WIDE + (len(text) - narrow - wide) * _USUAL
+    return width * (_BOLD if isinstance(text, Tied) else 1) + _PADDING
+
+
+def _table_float(table: Table, page: int) -> str:
+    """Return one page of a table as a float. Pages count from 0."""
+    caption = f"{table.title}, continued." if page else table.caption()
+    name = f"{table.name}-{page + 1}" if page else table.name
+    label = rf"\label{{tab:{name}}}" if table.name else ""
+    sides = "l" * table.labels + "r" * (len(table.headers) - table.labels)
+    lines = [
+        rf"\caption{{{_latex(caption)}}}{label}",
+        r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}",
+        r"\toprule",
+    ]
+    if groups := table.groups:
+        titles = [rf"\multicolumn{{{len(span)}}}{{c}}{{{_latex(name)}}}" for name, span in groups]
+        rules = [rf"\cmidrule(lr){{{span.start + 1}-{span.stop}}}" for name, span in groups if name]
+        lines += [_row(titles), "".join(rules)]
+    lines += [_row(map(_header, table.names, sides)), r"\midrule"]
+    has_row_groups = not all(row[0] for row in table.body)
+    for index, row in enumerate(table.body):
+        if has_row_groups and index > 0 and row[0]:
+            lines.append(r"\addlinespace[2pt]")
+        lines.append(_row(map(_latex, row)))
+    return _float("table", [*lines, r"\bottomrule", r"\end{tabular}"], wide=_width(table) > _COLUMN)
+
+
+def _row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _header(name: str, side: str) -> str:
+    """Return a column's name, stacked in a table of its own if it takes several lines."""
+    lines = header_lines(name)
+    text = r"\\".join(map(_latex, lines))
+    stacked = rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+    return stacked if len(lines) > 1 else text
+
+
+def _float(kind: str, lines: list[str], wide: bool) -> str:
+    name = f"{kind}*" if wide else kind
+    return "\n".join([rf"\begin{{{name}}}[!tp]", r"\centering", *lines, rf"\end{{{name}}}"])
