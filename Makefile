@@ -59,13 +59,13 @@ transformers: $(TORCH_INSTALLED)
 		--peer hf:nlptown/bert-base-multilingual-uncased-sentiment
 
 # Everything in negbench/data that is computed.
-models: $(DEV_INSTALLED)
+models: $(DEV_INSTALLED) $(TORCH_INSTALLED)
 	$(BIN)/python scripts/build_antonyms.py $(DATA)/wordnet/wordnet.zip
 	$(NEGBENCH) count demo --reviews $(DATA)/reviews -o negbench/data/vader-counts.parquet
 	$(NEGBENCH) fit demo -o negbench/data/vader-weights.json
 	$(NEGBENCH) scopes $(DATA)/scopes/conandoyle-neg/*training* --train negbench/data/scopes-conandoyle.npz
 	$(NEGBENCH) scopes $(DATA)/scopes/sfu-review --train negbench/data/scopes-sfu.npz
-	$(NEGBENCH) lexicon scorer --data $(DATA) -o negbench/data/reviews-lexicon.parquet
+	$(TORCH_BIN)/python -m scripts.scorer $(DATA)
 	$(BIN)/python scripts/build_index.py
 
 # ONLY=score,count picks groups of benchmarks.
@@ -93,5 +93,5 @@ $(DEV_INSTALLED): $(INSTALLED)
 $(TORCH_INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-torch
 	$(TORCH_BIN)/pip install --quiet --constraint constraints.txt torch==2.13.0 pytest hypothesis \
-		--editable '.[benepar,huggingface,textblob]'
+		--editable '.[benepar,huggingface,models,textblob]'
 	touch $@

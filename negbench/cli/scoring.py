@@ -130,7 +130,9 @@ def score_command(
     size = CHUNK_BYTES // 8 if sentences else CHUNK_BYTES
     tally = stream.run(annotate, title="Scoring", chunk_bytes=size)
     rows = sum(tally[name] for name in TALLY_NAMES)
-    if load.lexicon and 2 * tally[NO_TERM] > (texts := rows - tally["empty"]):
+    if load.lexicon and 2 * tally[NO_TERM] > (
+        texts := sum(tally[name] for name in TALLY_NAMES[:3])
+    ):
         log.warning(
             "%s of %s texts hold no term of this lexicon, and score 0. --lexicon replaces the "
             "default model's words; --words FILE adds to them.",

@@ -12,6 +12,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from negbench.components.batch import Batch
+from negbench.components.shifts import Shifts
 from negbench.lexicon.lexicon import Terms
 from negbench.parsing.parses import Labels
 from negbench.runtime.arrays import Floats, Ints, Mask
@@ -32,6 +33,8 @@ class Scopes(NamedTuple):
     """The rule that ended each row, for `explain`."""
     exempt: Mask | None = None
     """Empty rows whose cue is no negation at all, as in "not only"."""
+    shifts: Shifts | None = None
+    """Other stretches that a learned lexicon does not take at face value."""
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,14 @@ class Batch:
         other._computed = self._computed
         return other
 
+    def as_read(self) -> "Batch":
+        """The batch with the tokens that its lexicon was learned on: see `Lexicon.read`."""
+        if not (lexicon := self.resources.lexicon).informal:
+            return self
+        other = Batch(self.once("read", lambda: lexicon.read(self.tokens)), self.resources)
+        other._computed, other.scores_only = self.once("work on read", dict), self.scores_only
+        return other
+
     def terms(self) -> Terms:
         return self.once("terms", lambda: self.resources.lexicon.find(self.tokens))
 

@@ -1,119 +1,152 @@
-"""The default model's aggregator: a direction from scores, and a strength from emphasis."""
+"""The default model's aggregator: which side a text takes, whether it takes one, and how far."""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from negbench.components.base import Aggregator
 from negbench.components.batch import Batch
-from negbench.lexicon.lexicon import Terms
+from negbench.lexicon.lexicon import Lexicon, Terms
 from negbench.runtime.arrays import Floats, Ints, Keys
 from negbench.runtime.kernels import inlined, quick_kernel, u32, u64
-from negbench.text.characters import word_key
+from negbench.text.characters import word_keys
 from negbench.text.tokens import Tokens
 
-_GAIN, _PADDING, _POWER = 12.0, 10.0, 0.7
-_OUTER_SENTENCE, _BEFORE_CONTRAST = 1.2, 0.7
-# Past this length emphasis is a mean, or a long and mild text would sink to zero.
-_LONG_TOKENS = 400.0
-_BUT, _HOWEVER = word_key("but"), word_key("however")
-# Most reviews are positive, and a mild word makes one middling. A sentence on its own is no review,
-# so the baseline, and two thirds of the emphasis, set in with length: by half at these.
-_BASELINE_TOKENS, _EMPHASIS_TOKENS = 18.0, 10.0
+# Past this length subjectivity and emphasis are means, or a long, mild text would sink to zero.
+_MEAN_LENGTH = 400.0
+# Prose uses its words no more often than this on average. Beyond it, repeating adds no emphasis.
+_MOST_REPEATS = 3.0
+_BUT, _HOWEVER = word_keys("but however")
 
 
 @dataclass(frozen=True)
 class WeightedSum(Aggregator):
     """A sum that grows slowly with length, favouring outer sentences and what follows "but".
 
-    score = tanh(baseline + Σ weight · score) × sigmoid(constant + Σ weight · emphasis)
+    direction = tanh(baseline + Σ weight · (score + lean))
+    gate = sigmoid(constant + Σ weight · subjectivity)
+    strength = sigmoid(constant + Σ weight · emphasis) ^ power
 
-    Only a learned lexicon has a baseline and emphasis; with any other the second factor is one.
+    The score is a power of their product, and the parameters are the lexicon's `Weighting`. For a
+    lexicon that was not learned, it is tanh(Σ weight · score).
     """
 
     def parts(self, batch: Batch, terms: Terms) -> Floats:
         return self.split(batch, terms)[0]
 
     def split(self, batch: Batch, terms: Terms) -> tuple[Floats, Floats]:
-        tokens, lexicon = batch.tokens, batch.resources.lexicon
-        parts, term_offsets, lengths = term_weights(tokens, terms.token)
-        offsets = lexicon.facts.get("baseline", 0.0), lexicon.facts.get("strength", math.inf)
-        values = terms.score, terms.entry, lexicon.emphasis
-        return parts, _weights_to_parts(parts, term_offsets, lengths, *values, *offsets)
+        lexicon, stored = batch.resources.lexicon, batch.resources.lexicon.weighting
+        parts, offsets, shares = term_weights(batch.tokens, terms.token, lexicon)
+        columns = terms.score, terms.entry, *lexicon.modifiers
+        constants = stored.baseline, stored.gate, stored.score_subjectivity, stored.strength
+        exponents = stored.strength_power, stored.negative_exponent, stored.positive_exponent
+        return parts, _to_parts(parts, offsets, *shares, *columns, *constants, *exponents)
 
 
-def term_weights(tokens: Tokens, term_tokens: Ints) -> tuple[Floats, Ints, Ints]:
-    """Each term's weight; each review's first term; each review's length in tokens."""
-    return _term_weights(term_tokens, tokens.keys, tokens.sentence_offsets, tokens.review_sentences)
+class Shares(NamedTuple):
+    """For each text, how much of its terms' modifiers counts at its length."""
+
+    lean: Floats
+    subjectivity: Floats
+    emphasis: Floats
+
+
+def term_weights(tokens: Tokens, at: Ints, lexicon: Lexicon) -> tuple[Floats, Ints, Shares]:
+    """Return the weights of the terms at these tokens, each text's first term, and its shares.
+
+    For a lexicon of format 2 a text's length is its number of terms, so silent words weigh nothing,
+    and it is long only if they differ, so a repeated sentence is still read as a sentence.
+    """
+    stored, bounds = lexicon.weighting, tokens.review_offsets
+    offsets = np.searchsorted(at, bounds)
+    lengths = np.diff(offsets if lexicon.informal else bounds).astype(np.float64)
+    units = stored.gain / (lengths + stored.padding) ** stored.power
+    text = tokens.keys, tokens.sentence_offsets, tokens.review_sentences
+    weights, distinct = _weights(at, *text, units, stored.outer_sentence, stored.before_contrast)
+    fourth = np.square(distinct if lexicon.informal else lengths) ** 2
+    long = fourth / (fourth + stored.long_length**4)
+    emphatic = fourth / (fourth + stored.emphasis_length**4)
+    mean = (_MEAN_LENGTH / np.maximum(lengths, _MEAN_LENGTH)) ** (1 - stored.power)
+    emphasis = mean * (stored.short_emphasis + (1 - stored.short_emphasis) * emphatic)
+    if lexicon.informal:
+        emphasis *= np.minimum(1, _MOST_REPEATS * distinct / np.clip(lengths, 1, _MEAN_LENGTH))
+    return weights, offsets, Shares(long, mean, emphasis)
 
 
 @quick_kernel
-def _term_weights(
-    term_tokens: Ints, keys: Keys, sentences: Ints, reviews: Ints
-) -> tuple[Floats, Ints, Ints]:
-    weights = np.empty(len(term_tokens))
-    term_offsets, lengths = np.empty(len(reviews), np.int64), np.empty(len(reviews) - 1, np.int64)
+def _weights(
+    term_tokens: Ints,
+    keys: Keys,
+    sentences: Ints,
+    reviews: Ints,
+    units: Floats,
+    outer_sentence: float,
+    before_contrast: float,
+) -> tuple[Floats, Floats]:
+    """Return each term's weight, and about how many distinct words each text's terms end in."""
+    weights, distinct = np.empty(len(term_tokens)), np.empty(len(units))
+    seen_in = np.full(1024, -1, np.int32)
     term, count = u64(0), u64(len(term_tokens))
-    for review in range(len(lengths)):
-        first, last = reviews[review], reviews[review + 1]
-        term_offsets[review], lengths[review] = term, sentences[last] - sentences[first]
-        unit = _GAIN / (lengths[review] + _PADDING) ** _POWER
+    for review in range(len(units)):
+        first, last, new = reviews[review], reviews[review + 1], 0
         for sentence in range(first, last):
-            weight = unit * (1.0 if first < sentence < last - 1 else _OUTER_SENTENCE)
+            weight = units[review] * (1.0 if first < sentence < last - 1 else outer_sentence)
             contrast, end = 0, sentences[sentence + 1]
             for token in range(sentences[sentence], end):
                 key = keys[u64(token)]
                 contrast = max(contrast, token * ((key == _BUT) | (key == _HOWEVER)))
             while term < count and term_tokens[term] < end:
-                weights[term] = weight * (_BEFORE_CONTRAST if term_tokens[term] < contrast else 1.0)
+                weights[term] = weight * (before_contrast if term_tokens[term] < contrast else 1.0)
+                bucket = keys[u32(term_tokens[term])] >> u64(54)
+                new += int(seen_in[bucket] != review)
+                seen_in[bucket] = review
                 term += u64(1)
-    term_offsets[-1] = term
-    return weights, term_offsets, lengths
+        distinct[review] = new
+    return weights, distinct
 
 
 @inlined
-def _ramp(length: int, halfway: float) -> float:
-    return float(length) ** 4 / (float(length) ** 4 + halfway**4)
+def _sigmoid(value: float) -> float:
+    return 1 / (1 + math.exp(min(-value, 700.0)))
 
 
 @quick_kernel
-def baseline_shares(lengths: Ints) -> Floats:
-    """How much of the baseline a review of each length gets."""
-    return np.array([_ramp(length, _BASELINE_TOKENS) for length in lengths])
-
-
-@inlined
-def _share(direction: float, emphasis: float) -> float:
-    """What turns the direction's summands into parts that add up to the score."""
-    squash = math.tanh(direction) / direction if direction else 1.0
-    return squash / (1.0 + math.exp(-emphasis))
-
-
-@quick_kernel
-def _weights_to_parts(
+def _to_parts(
     weights: Floats,
-    term_offsets: Ints,
-    lengths: Ints,
+    offsets: Ints,
+    lean_shares: Floats,
+    subjectivity_shares: Floats,
+    emphasis_shares: Floats,
     scores: Floats,
     entries: Ints,
+    lean: Floats,
+    subjectivity: Floats,
     emphasis: Floats,
     baseline: float,
+    gate: float,
+    score_subjectivity: float,
     strength: float,
+    strength_power: float,
+    negative_exponent: float,
+    positive_exponent: float,
 ) -> Floats:
-    """Overwrites the weights, and returns each review's baseline part."""
-    baselines = np.empty(len(lengths))
-    for review in range(len(lengths)):
-        first, last = u64(term_offsets[review]), u64(term_offsets[review + 1])
-        baselines[review] = baseline * _ramp(lengths[review], _BASELINE_TOKENS)
-        direction, emphatic = baselines[review], 0.0
+    """Overwrite the weights with parts, and return the baseline parts that complete each score."""
+    baselines = baseline * lean_shares
+    for review in range(len(baselines)):
+        first, last = u64(offsets[review]), u64(offsets[review + 1])
+        direction, subjective, emphatic = baselines[review], 0.0, 0.0
         for term in range(first, last):
-            emphatic += weights[term] * emphasis[u32(entries[term])]
-            weights[term] *= scores[term]
+            weight, score, entry = weights[term], scores[term], u32(entries[term])
+            subjective += weight * (subjectivity[entry] + score_subjectivity * abs(score))
+            emphatic += weight * emphasis[entry]
+            weights[term] = weight * (score + lean_shares[review] * lean[entry])
             direction += weights[term]
-        emphatic *= (1 + 2 * _ramp(lengths[review], _EMPHASIS_TOKENS)) / 3
-        emphatic *= min(1.0, _LONG_TOKENS / lengths[review]) ** (1 - _POWER)
-        share = _share(direction, strength + emphatic)
+        size = math.tanh(abs(direction)) * _sigmoid(gate + subjective * subjectivity_shares[review])
+        size *= _sigmoid(strength + emphatic * emphasis_shares[review]) ** strength_power
+        exponent = negative_exponent if direction < 0 else positive_exponent
+        share = size**exponent / abs(direction) if direction else 1.0
         baselines[review] *= share
         for term in range(first, last):
             weights[term] *= share

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from negbench.components.batch import Resources
 from negbench.errors import NegbenchError
-from negbench.experiments.lexicons import compiled_lexicon
+from negbench.experiments.lexicons import SHIPPED_SOURCE, compiled_lexicon, with_lexicon
 from negbench.experiments.test_sets import calibration_set, corpus_files, corpus_reading, study_sets
 from negbench.io.catalogue import require
 from negbench.io.files import ReadOptions
@@ -23,6 +23,7 @@ from negbench.lexicon.sources import HASHTAG_CONTEXTS
 from negbench.lexicon.storage import from_stored, stored_table
 from negbench.parsing.parses import Parser
 from negbench.runs.workspace import Workspace, stage
+from negbench.runtime.arrays import Keys
 from negbench.runtime.cache import cache_key, cached_json, cached_table
 from negbench.runtime.columns import from_strings
 from negbench.scoring.model import Model
@@ -64,31 +65,48 @@ def parser_version(resources: Resources) -> dict[str, str]:
 def study_lexicon(workspace: Workspace) -> Lexicon:
     if not workspace.config.lexicon.learn:
         return compiled_lexicon(workspace)
-    return _learned(workspace, corpus_files(workspace), corpus_reading(workspace), workspace)
+    files, reading = corpus_files(workspace), corpus_reading(workspace)
+    return _learned(workspace, files, reading, held_out_keys(workspace), [])
 
 
 def lexicon_from_reviews(workspace: Workspace) -> Lexicon:
-    """Learn from the user's reviews. They are for training, so the test sets are the config's."""
-    has_sets = workspace.config.reviews or workspace.config.test_sets_from
-    tested = workspace.of_config(str(workspace.file.resolve())) if has_sets else None
-    return _learned(workspace, workspace.review_files(), workspace.reading, tested)
+    """Learn from the user's reviews. They are for training, so the test sets are the config's.
+
+    The prior is the shipped lexicon, unless a config or a flag names another.
+    """
+    held_out = np.empty(0, np.uint64)
+    if workspace.config.reviews or workspace.config.test_sets_from:
+        held_out = held_out_keys(workspace.of_config(str(workspace.file.resolve())))
+    if workspace.source == "demo" and "lexicon" not in workspace.flags:
+        workspace = with_lexicon(workspace, [SHIPPED_SOURCE])
+    files = workspace.review_files()
+    return _learned(workspace, files, workspace.reading, held_out, ["negbench", "vader"])
+
+
+def held_out_keys(workspace: Workspace) -> Keys:
+    """Return the keys of the reviews that a study tests on or fits its cut-offs on."""
+    sets = [*study_sets(workspace).values(), calibration_set(workspace)]
+    return np.unique(np.concatenate([reviews.keys for reviews in sets if reviews is not None]))
 
 
 def _learned(
-    workspace: Workspace, files: Sequence[Path], reading: ReadOptions, tested: Workspace | None
+    workspace: Workspace,
+    files: Sequence[Path],
+    reading: ReadOptions,
+    held_out: Keys,
+    peers: list[str],
 ) -> Lexicon:
-    """Learn from these reviews, less any that a study tests or fits its cut-offs on."""
     from negbench.scoring.learning.learn import learn_lexicon, read_training_reviews
+    from negbench.scoring.peers import open_peer
 
-    sets = [*study_sets(tested).values(), calibration_set(tested)] if tested else []
-    held_out = np.unique(np.concatenate([np.empty(0, np.uint64), *(s.keys for s in sets if s)]))
-    prior = compiled_lexicon(workspace)
+    prior, compared = compiled_lexicon(workspace), list(map(open_peer, peers))
 
     def build() -> pa.Table:
         reviews = read_training_reviews(files, reading, held_out, workspace.workers)
-        return stored_table(learn_lexicon(reviews, prior, workspace.workers))
+        return stored_table(learn_lexicon(reviews, prior, workspace.workers, compared))
 
-    key = workspace.key(files, reading, held_out.tolist(), prior.digest)
+    identities = [peer.identity for peer in compared]
+    key = workspace.key(files, reading, held_out.tolist(), prior.digest, identities)
     return from_stored(cached_table("learned", key, build))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from negbench.errors import NegbenchError
-from negbench.lexicon.lexicon import PUBLISHED_SHIFT, Lexicon, Terms, entry_table
+from negbench.lexicon.lexicon import PUBLISHED_SHIFT, VALUE_COLUMNS, Lexicon, Terms, entry_table
 from negbench.runtime.arrays import Ints, ranges
 from negbench.runtime.columns import from_numpy, from_strings
 from negbench.text.tokens import Tokens
@@ -63,7 +63,7 @@ class ExtendedLexicon(Lexicon):
             scores=np.append(base.scores, added.scores),
             negated_scores=np.append(base.negated_scores, added.negated_scores),
             scores_under_negation=np.append(base.scores_under_negation, negated),
-            emphasis=np.append(base.emphasis, added.emphasis),
+            modifiers=tuple(np.pad(column, (0, len(added))) for column in base.modifiers),
             lengths=np.append(base.lengths, added.lengths),
         )
 
@@ -76,7 +76,8 @@ class ExtendedLexicon(Lexicon):
         rows = from_numpy(np.zeros(len(self.added), np.int16))
         source = pa.DictionaryArray.from_arrays(rows, from_strings(["words"]))
         added = self.added.table.append_column("source", source)
-        added = added.append_column("emphasis", from_numpy(self.added.emphasis))
+        for name in VALUE_COLUMNS[2:]:
+            added = added.append_column(name, from_numpy(self.added.column(name)))
         schema = self.base.table.schema
         added = added.select(schema.names).cast(schema)
         return pa.concat_tables([self.base.table, added]).unify_dictionaries().combine_chunks()

@@ -1,5 +1,6 @@
 """A compiled lexicon, and finding its entries in text."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,12 +13,16 @@ from negbench.runtime.cache import digest_of, table_digest
 from negbench.runtime.columns import from_numpy, single, to_numpy
 from negbench.text.characters import HYPHEN
 from negbench.text.cues import find_cues
+from negbench.text.informal import SILENT, normalise
 from negbench.text.phrases import PhraseTable
 from negbench.text.tokens import Tokens, tokenise
 
 # Hii's equation 1: the intercept and slope of a negated score on the affirmative one.
 PUBLISHED_SHIFT = (-0.06592, -0.3632)
 _FEWEST_PAIRS = 10
+VALUE_COLUMNS = ("score", "negated", "lean", "subjectivity", "emphasis")
+CUTOFF = 0.05
+"""A newly learned lexicon is scaled so that its labels are cut at plus and minus this."""
 
 
 def entry_table(terms: pa.Array, scores: Floats, negated: Floats | None = None) -> pa.Table:
@@ -39,16 +44,55 @@ class Terms(NamedTuple):
         return Terms(self.token.take(rows), self.entry.take(rows), self.score.take(rows))
 
 
+class Weighting(NamedTuple):
+    """The parameters of the `sum` aggregator. A learned lexicon stores its own.
+
+    The defaults are for every other lexicon, and for those learned in format 1.
+    """
+
+    gain: float = 12.0
+    padding: float = 10.0
+    power: float = 0.7
+    """In a text of length n, a term weighs gain / (n + padding) ** power."""
+    outer_sentence: float = 1.2
+    before_contrast: float = 0.7
+    baseline: float = 0.0
+    long_length: float = 18.0
+    """The length at which a text gets half of the baseline and of its terms' lean."""
+    gate: float = math.inf
+    score_subjectivity: float = 0.0
+    """The subjectivity that a term has for each unit of its absolute score."""
+    strength: float = math.inf
+    strength_power: float = 1.0
+    short_emphasis: float = 1 / 3
+    emphasis_length: float = 10.0
+    """The share of emphasis that counts in a short text, and where half of the rest has set in."""
+    negative_exponent: float = 1.0
+    positive_exponent: float = 1.0
+    """The powers of the score that put the best cut-offs at ±0.05."""
+
+
+class Validation(NamedTuple):
+    """How a system did on one category of a learned lexicon's texts, held out from the fit."""
+
+    category: str
+    system: str
+    reviews: int
+    spearman: float
+    macro_f1: float
+    pn: float
+
+
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     table: pa.Table
-    """Columns `term`, `score`, `source`, `negated` (NaN where unknown), perhaps `emphasis`."""
+    """Columns `term`, `score`, `source`, `negated` (NaN where unknown), and other VALUE_COLUMNS."""
     phrases: bool = False
     """Whether entries of several words are looked up. They are counted either way."""
     overlapping: bool = False
     """Whether every token takes the longest entry that ends there, as in a learned lexicon."""
     facts: dict[str, Any] = field(default_factory=dict)
-    """What a learned lexicon knows about itself: baseline, cut-offs, validation."""
+    """What a learned lexicon knows about itself: weighting, cut-offs, validation."""
     fitted_on: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
     """The shortened keys of the reviews that it was learned from, sorted."""
 
@@ -58,6 +102,28 @@ class Lexicon:
     @cached_property
     def digest(self) -> str:
         return digest_of(table_digest(self.table), self.phrases, self.overlapping, self.facts)
+
+    @cached_property
+    def weighting(self) -> Weighting:
+        return Weighting(**{k: float(v) for k, v in self.facts.items() if k in Weighting._fields})
+
+    @property
+    def validation(self) -> list[Validation]:
+        rows = self.facts.get("validation", [])
+        if isinstance(rows, dict):  # Format 1
+            return [Validation(name, "learned", **row) for name, row in rows.items()]
+        return [Validation(*row) for row in rows]
+
+    @property
+    def informal(self) -> bool:
+        """Whether it was learned on normalised tokens, as all are from format 2 on."""
+        return "english_only" in self.facts
+
+    def read(self, tokens: Tokens) -> Tokens:
+        """Return the tokens in which this lexicon's entries are looked up."""
+        return (
+            normalise(tokens, english_only=self.facts["english_only"]) if self.informal else tokens
+        )
 
     @cached_property
     def terms(self) -> pa.Array:
@@ -86,15 +152,27 @@ class Lexicon:
         )
         return np.where(known, self.negated_scores, line)
 
+    def column(self, name: str) -> Floats:
+        """Return one of VALUE_COLUMNS, or zeros if the lexicon lacks it."""
+        present = name in self.table.column_names
+        return to_numpy(self.table[name]) if present else np.zeros(len(self))
+
+    @property
+    def values(self) -> Floats:
+        return np.stack([self.column(name) for name in VALUE_COLUMNS])
+
     @cached_property
-    def emphasis(self) -> Floats:
-        """How far an entry makes its review's rating extreme (above zero) or middling (below)."""
-        present = "emphasis" in self.table.column_names
-        return to_numpy(self.table["emphasis"]) if present else np.zeros(len(self))
+    def modifiers(self) -> tuple[Floats, Floats, Floats]:
+        """Each entry's lean, subjectivity and emphasis, which only the `sum` aggregator reads."""
+        return self.column("lean"), self.column("subjectivity"), self.column("emphasis")
 
     @cached_property
     def term_tokens(self) -> Tokens:
-        return tokenise(self.terms, split_sentences=False)
+        return self._tokens_of(self.terms)
+
+    def _tokens_of(self, terms: list[str] | pa.Array) -> Tokens:
+        tokens = tokenise(terms, split_sentences=False)
+        return normalise(tokens) if self.informal else tokens
 
     @cached_property
     def lengths(self) -> Ints:
@@ -108,24 +186,32 @@ class Lexicon:
         hyphens = np.bincount(tokens.review_of[tokens.kinds == HYPHEN], minlength=len(self))
         return np.diff(tokens.review_offsets) == 2 * hyphens + 1
 
-    @cached_property
-    def holds_cue(self) -> Mask:
-        holds = np.zeros(len(self), dtype=bool)
-        holds[self.term_tokens.review_of[find_cues(self.term_tokens).start]] = True
+    def holds(self, marked: Ints | Mask) -> Mask:
+        """Return which entries hold any of these among `term_tokens`."""
+        holds = np.zeros(self.term_tokens.review_count, dtype=bool)
+        holds[self.term_tokens.review_of[marked]] = True
         return holds
 
     @cached_property
+    def holds_cue(self) -> Mask:
+        return self.holds(find_cues(self.term_tokens).start)
+
+    def _table_of(self, wanted: Mask | bool) -> PhraseTable:
+        """A term that reads as a name would match every name, so it is never wanted."""
+        wanted = wanted & ~self.holds(self.term_tokens.keys == SILENT)
+        return PhraseTable(self.term_tokens, wanted, backward=self.overlapping)
+
+    @cached_property
     def every_entry(self) -> PhraseTable:
-        return PhraseTable(self.term_tokens, backward=self.overlapping)
+        return self._table_of(True)
 
     @cached_property
     def _with_cues(self) -> PhraseTable:
-        return self.every_entry if self.phrases else PhraseTable(self.term_tokens, self.is_word)
+        return self.every_entry if self.phrases else self._table_of(self.is_word)
 
     @cached_property
     def _without_cues(self) -> PhraseTable:
-        wanted = ~self.holds_cue & (self.phrases | self.is_word)
-        return PhraseTable(self.term_tokens, wanted, backward=self.overlapping)
+        return self._table_of(~self.holds_cue & (self.phrases | self.is_word))
 
     def find(self, tokens: Tokens, breaks: Ints | None = None, *, with_cues: bool = False) -> Terms:
         """Entries such as "not good" are left out unless asked for, or they are negated twice."""
@@ -141,4 +227,4 @@ class Lexicon:
 
     def entries(self, terms: list[str] | pa.Array) -> Ints:
         """The row of each of these terms, or -1."""
-        return self.every_entry.numbers(tokenise(terms, split_sentences=False))
+        return self.every_entry.numbers(self._tokens_of(terms))

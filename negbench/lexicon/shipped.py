@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from negbench.lexicon.lexicon import Lexicon
+from negbench.lexicon.lexicon import VALUE_COLUMNS, Lexicon
 from negbench.lexicon.storage import SHIPPED_LEXICON, read_lexicon
 from negbench.runtime.arrays import Keys
 from negbench.runtime.cache import table_metadata, with_metadata
@@ -19,17 +19,24 @@ from negbench.runtime.files import atomic_path, file_digest
 from negbench.text.phrases import PhraseTable
 
 INDEX = SHIPPED_LEXICON.with_suffix(".index")
-_COLUMNS = ("scores", "negated_scores", "emphasis", "lengths")
 
 
 class IndexedLexicon(Lexicon):
     def __init__(self, index: pa.Table) -> None:
         arrays = {name: to_numpy(single(index[name]).values) for name in index.column_names}
-        columns = {name: arrays[name].take(arrays[f"{name} codes"]) for name in _COLUMNS}
+        scores, negated, *modifiers, lengths = (
+            arrays[name].take(arrays[f"{name} codes"]) for name in (*VALUE_COLUMNS, "lengths")
+        )
         stored = table_metadata(index)["lexicon"]
-        table = PhraseTable.of_slots(arrays["slots"], columns["lengths"], stored["overlapping"])
         # The fields of a frozen dataclass, and the cached columns that scoring reads.
-        vars(self).update(stored, **columns, every_entry=table)
+        vars(self).update(
+            stored,
+            scores=scores,
+            negated_scores=negated,
+            modifiers=tuple(modifiers),
+            lengths=lengths,
+            every_entry=PhraseTable.of_slots(arrays["slots"], lengths, stored["overlapping"]),
+        )
 
     @cached_property
     def _whole(self) -> Lexicon:
@@ -55,9 +62,10 @@ def shipped_lexicon() -> Lexicon:
 def index_table() -> pa.Table:
     """Return one row, with an array in each cell. A column is its distinct values and codes."""
     lexicon = read_lexicon(SHIPPED_LEXICON)
-    arrays = {"slots": lexicon.every_entry.slots}
-    for name in _COLUMNS:
-        arrays[name], codes = np.unique(getattr(lexicon, name), return_inverse=True)
+    arrays: dict[str, np.ndarray] = {"slots": lexicon.every_entry.slots}
+    columns = {name: lexicon.column(name) for name in VALUE_COLUMNS} | {"lengths": lexicon.lengths}
+    for name, column in columns.items():
+        arrays[name], codes = np.unique(column, return_inverse=True)
         arrays[f"{name} codes"] = codes.astype(np.min_scalar_type(codes.max()))
     cells = {
         name: pa.ListArray.from_arrays([0, len(array)], from_numpy(array))

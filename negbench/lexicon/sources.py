@@ -23,8 +23,8 @@ from negbench.runtime.workers import Workers
 from negbench.text.characters import WORD, word_key
 from negbench.text.phrases import first_of_their_tokens
 from negbench.text.tokens import tokenise
+from negbench.text.words import STOP_WORDS
 
-STOP_WORDS = package_file("stop-words.txt")
 _WEAKEST_AUTOMATIC_SCORE = 0.1
 
 

@@ -7,13 +7,13 @@ import pyarrow as pa
 
 from negbench.errors import NegbenchError
 from negbench.lexicon.additions import ADDED, ExtendedLexicon
-from negbench.lexicon.lexicon import Lexicon
+from negbench.lexicon.lexicon import VALUE_COLUMNS, Lexicon
 from negbench.runtime.arrays import Keys, Mask
 from negbench.runtime.cache import table_metadata, with_metadata
 from negbench.runtime.columns import from_numpy, single, to_numpy
 from negbench.runtime.files import atomic_path, package_file
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED_LEXICON = package_file("reviews-lexicon.parquet")
 
 # Training reviews are kept as 44 bits of their keys: a false alarm once in 70 million reviews.
@@ -50,7 +50,7 @@ def write_lexicon(lexicon: Lexicon, path: Path) -> None:
             scratch,
             compression="zstd",
             compression_level=15,
-            use_dictionary=["score", "negated", "emphasis", "source"],
+            use_dictionary=[*VALUE_COLUMNS, "source"],
             column_encoding={"fitted_on.list.element": "DELTA_BINARY_PACKED"},
         )
 

@@ -12,6 +12,7 @@ from negbench.runs.manifest import Manifest
 from negbench.runtime.columns import single, to_numpy
 
 _COMMONEST_SHOWN = 10
+_KEPT_PRIOR = "Learning from these texts brought no clear gain, so the scores are unchanged."
 
 
 def lexicon_blocks(lexicon: Lexicon) -> list[Block]:
@@ -25,17 +26,15 @@ def lexicon_blocks(lexicon: Lexicon) -> list[Block]:
     ]
     headers = ["source", "words", "phrases", "positive", "negative", "all"]
     blocks: list[Block] = [Table("Entries, under the first source that has them", headers, cells)]
-    if validation := lexicon.facts.get("validation"):
+    if lexicon.validation:
         cells = [
-            [
-                name,
-                f"{row['reviews']:,}",
-                *(f"{row[m]:.3f}" for m in ("spearman", "macro_f1", "pn")),
-            ]
-            for name, row in validation.items()
+            [category, system, f"{count:,}", *(f"{figure:.3f}" for figure in figures)]
+            for category, system, count, *figures in lexicon.validation
         ]
         title = f"Cross-validation on held-out {lexicon.facts['held_out']}"
-        blocks.append(Table(title, ["category", "reviews", "Spearman", "macro-F1", "PN"], cells))
+        headers = ["category", "system", "reviews", "Spearman", "macro-F1", "PN"]
+        blocks.append(Table(title, headers, cells, labels=2))
+        blocks += [_KEPT_PRIOR] * lexicon.facts.get("kept_prior", False)
     return blocks
 
 

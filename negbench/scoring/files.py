@@ -24,7 +24,7 @@ from negbench.scoring.scorer import Scorer
 from negbench.stats.measures import CLASS_NAMES
 from negbench.text.tokens import tokenise
 
-TALLY_NAMES = (*CLASS_NAMES, "empty")
+TALLY_NAMES = (*CLASS_NAMES, "empty", "not in English")
 NO_TERM = "no term"
 _DECIMALS = 6
 _MOST_REPEATED_BYTES = 256 << 20
@@ -90,13 +90,15 @@ def _repeated(reviews: Reviews, rows: Ints) -> Reviews:
 
 
 def score_texts(scorer: Scorer, texts: pa.Array) -> Annotation:
-    scores = scorer.sentiment(tokenise(texts))
+    tokens = tokenise(texts)
+    scores = scorer.sentiment(tokens)
     present, classes = ~np.isnan(scores), scorer.classes(scores)
     columns = {
         "sentiment": from_numpy(scores.round(_DECIMALS) + 0.0, present),
         "sentiment_label": from_strings(CLASS_NAMES).take(from_numpy(classes, present)),
     }
-    counts = np.bincount(classes, minlength=len(TALLY_NAMES)).tolist()
+    foreign = ~present & (np.diff(tokens.review_sentences) > 0)
+    counts = np.bincount(classes + foreign, minlength=len(TALLY_NAMES)).tolist()
     tally = dict(zip(TALLY_NAMES, counts, strict=True))
     return Annotation(columns, counts=tally | {NO_TERM: int((scores == 0).sum())})
 

@@ -13,6 +13,8 @@ from negbench.lexicon.lexicon import Terms
 from negbench.runtime.arrays import Floats, Ints, ranges
 from negbench.runtime.kernels import i64, quick_kernel, u64
 
+_NO_SHIFTS: tuple[Ints, Ints, Floats] = np.empty(0, int), np.empty(0, int), np.empty(0)
+
 
 class BrokenContract(Exception):
     """A component's answer is not what its base class asks for. The message says what is."""
@@ -21,10 +23,14 @@ class BrokenContract(Exception):
 class Trace(NamedTuple):
     """The intermediate arrays of a run, which `explain` renders."""
 
+    batch: Batch
+    """The batch as the lexicon reads it. The token indices below are into its tokens."""
     scopes: Scopes
     terms: Terms
     negated: Ints
     """The rows of `terms` that lie under an odd number of cues."""
+    shifted: tuple[Ints, Ints, Floats]
+    """The rows that a shift has changed, its kind and its factor."""
     resolved: Floats
     parts: Floats
     baselines: Floats | None
@@ -69,7 +75,10 @@ class Model:
         return self.scope.phrasal and self.aggregator.phrasal and not self.resolver.words_only
 
     def run(self, batch: Batch) -> Trace:
-        batch.parse_for(self.components)
+        if "parser" in self.needs:  # A parser needs the text as it was written.
+            batch.parse_for(self.components)
+        else:
+            batch = batch.as_read()
         with_cues = self.resolver.reads_cues
         scopes = batch.once(self.scope, lambda: self.scope.detect(batch))
         if with_cues:
@@ -83,7 +92,12 @@ class Model:
             if len(negated):
                 answers = self._resolve(batch, terms, negated, scopes)
                 resolved = _replaced(resolved, negated, _vector(answers))
-            step, tokens = "aggregator", batch.tokens
+            step, tokens, shifted = "aggregator", batch.tokens, _NO_SHIFTS
+            if scopes.shifts and len(scopes.shifts.kind):
+                shifted = rows, _, factors = scopes.shifts.apply(
+                    tokens, terms._replace(score=resolved)
+                )
+                resolved = _replaced(resolved, rows, resolved[rows] * factors)
             parts, baselines = self.aggregator.split(
                 batch, Terms(terms.token, terms.entry, resolved)
             )
@@ -93,7 +107,7 @@ class Model:
             raise NegbenchError(f"The {step} of {self.name} must return {error}.") from None
         if baselines is not None:
             scores += baselines
-        return Trace(scopes, terms, negated, resolved, parts, baselines, scores)
+        return Trace(batch, scopes, terms, negated, shifted, resolved, parts, baselines, scores)
 
     def _resolve(self, batch: Batch, terms: Terms, negated: Ints, scopes: Scopes) -> Floats:
         if not self.resolves_phrases:

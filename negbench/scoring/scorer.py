@@ -59,10 +59,10 @@ class Scorer:
         return Scorer(self.model, replace(self.resources, lexicon=lexicon))
 
     def sentiment(self, tokens: Tokens) -> Floats:
-        """Zero for a text with no sentiment term, and NaN for an empty one."""
-        scores = self.model.run(Batch(tokens, self.resources)).scores
-        _zero_where_no_term(scores, tokens.review_sentences)
-        return scores
+        """Zero for a text with no sentiment term, and NaN for an empty or foreign one."""
+        trace = self.model.run(Batch(tokens, self.resources))
+        _zero_where_no_term(trace.scores, trace.batch.tokens.review_sentences)
+        return trace.scores
 
     def scores(self, texts: Texts, workers: Workers | None = None) -> Floats:
         parts = in_batches(lambda batch: self.sentiment(tokenise(batch)), texts, workers)

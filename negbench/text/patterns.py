@@ -14,6 +14,7 @@ from negbench.text.tokens import tokenise
 EDGE, OPTIONAL_WORD = -1, -2
 _SPECIAL = {"^": [EDGE], "$": [EDGE], "_": [OPTIONAL_WORD], "...": [OPTIONAL_WORD] * 6}
 _LONGEST = 40
+_ANY_OTHER = ""
 
 
 class Pattern(NamedTuple):
@@ -33,8 +34,8 @@ class PatternArrays(NamedTuple):
     """Each word's patterns in order of precedence: kind, first slot, anchor, end, length."""
     word_rows: Ints
     """Where each word's rows begin, by its number plus one."""
-    first_kinds: Ints
-    """The kind of each word's first row; a high number if it has none."""
+    word_kinds: Ints
+    """For each word, a bit for every kind among its rows."""
 
 
 def parse_pattern(text: str, kind: int, lists: Mapping[str, list[str]]) -> Pattern:
@@ -55,7 +56,10 @@ def parse_pattern(text: str, kind: int, lists: Mapping[str, list[str]]) -> Patte
 
 
 def _word_slots(item: str, lists: Mapping[str, list[str]]) -> list[frozenset[str]]:
+    """Return the slot of one item. After "!" it is every token but these."""
     words = []
+    if item.startswith("!") and item[1:2] not in ("", "|", "!"):
+        words, item = [_ANY_OTHER], item[1:]
     for choice in item.split("|"):
         if choice.startswith("@") and choice[1:] not in lists:
             raise unknown_name("list of words", choice[1:], lists)
@@ -66,7 +70,7 @@ def _word_slots(item: str, lists: Mapping[str, list[str]]) -> list[frozenset[str
 def compile_patterns(patterns: Sequence[Pattern]) -> tuple[PhraseTable, PatternArrays]:
     """The table that numbers the words, and the patterns over those numbers."""
     choices = list(dict.fromkeys(s for p in patterns for s in p.slots if not isinstance(s, int)))
-    words = sorted(set().union(*choices))
+    words = sorted(set().union(*choices) - {_ANY_OTHER})
     tokens = tokenise(words, split_sentences=False)
     table = PhraseTable(tokens)
     for word, length in zip(words, table.lengths.tolist(), strict=True):
@@ -77,7 +81,8 @@ def compile_patterns(patterns: Sequence[Pattern]) -> tuple[PhraseTable, PatternA
     number = dict(zip(words, (table.numbers(tokens) + 1).tolist(), strict=True))
     accepts = np.zeros((len(choices), len(words) + 1), dtype=bool)
     for row, choice in enumerate(choices):
-        accepts[row, [number[word] for word in choice]] = True
+        accepts[row, [number[word] for word in choice - {_ANY_OTHER}]] = True
+        accepts[row] ^= _ANY_OTHER in choice
 
     slot_of = {choice: row for row, choice in enumerate(choices)}
     slots: list[int] = []
@@ -90,5 +95,5 @@ def compile_patterns(patterns: Sequence[Pattern]) -> tuple[PhraseTable, PatternA
             rows[fitting].append(columns)
     flat = np.array([row for of_word in rows for row in of_word], np.int32)
     word_rows = offsets_of(np.array(list(map(len, rows))))
-    first_kinds = np.array([of_word[0][0] if of_word else 255 for of_word in rows], np.uint8)
-    return table, PatternArrays(accepts, np.array(slots, np.int32), flat, word_rows, first_kinds)
+    kinds = np.array([sum({1 << row[0] for row in of_word}) for of_word in rows], np.int32)
+    return table, PatternArrays(accepts, np.array(slots, np.int32), flat, word_rows, kinds)

@@ -126,7 +126,7 @@ def tokenise_bytes(content: bytes | memoryview, offsets: Ints, split_sentences: 
     columns = scan(data, offsets, split_sentences, min(len(data), len(data) // 3 + _SPARE_ROOM) + 1)
     if not len(columns[-1]):
         columns = scan(data, offsets, split_sentences, len(data) + 1)
-    return Tokens(data, offsets, *columns, split_sentences)
+    return Tokens(data, offsets, *(*columns, split_sentences))
 
 
 @quick_kernel

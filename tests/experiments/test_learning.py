@@ -7,9 +7,10 @@ import negbench
 from negbench.errors import NegbenchError
 from negbench.experiments import stages
 from negbench.experiments.test_sets import study_sets
+from negbench.lexicon.shipped import shipped_lexicon
 from negbench.lexicon.storage import among_fitted, write_lexicon
 from negbench.runs.workspace import Workspace
-from tests.support import write_reviews
+from tests.support import cli, write_reviews
 
 # Invented words owe nothing to the prior. Negation turns "blick" round, but not "frob".
 STARS = {"blick": 5, "not blick": 1, "frob": 1, "not frob": 2, "meh": 3, "not meh": 4}
@@ -68,7 +69,41 @@ def test_reviews_that_a_grids_lexicon_has_seen_are_left_out_or_refused(folder):
 
 def test_reviews_named_for_learning_are_all_used(folder):
     study = Workspace.open("demo", reviews=[folder / "reviews.jsonl"])
-    assert len(stages.lexicon_from_reviews(study).fitted_on) == 1500
+    added = np.setdiff1d(stages.lexicon_from_reviews(study).fitted_on, shipped_lexicon().fitted_on)
+    assert len(added) == 1500
+
+
+def adapted(folder, rows):
+    reviews = write_reviews(folder / "mine.jsonl", rows)
+    printed = cli("lexicon", "--reviews", reviews, "-o", folder / "mine.parquet").out
+    return negbench.load(lexicon=folder / "mine.parquet"), printed
+
+
+def test_adapting_learns_the_domain_and_keeps_the_rest(tmp_path):
+    said = {"blick": 5, "frob": 1, "wooden": 3, "Irish": 5, "Muslim": 1, "from Darnell": 1}
+    rows = [(f"Item {n} is {word}", said[word]) for n, word in enumerate([*said] * 150)]
+    model, printed = adapted(tmp_path, rows)
+    texts = ["It is blick", "It is frob", "It is not blick", "What a lovely garden"]
+    labels = negbench.label(negbench.score(texts, model))
+    assert labels == ["positive", "negative", "negative", "positive"]
+    assert model.cutoffs == (-0.05, 0.05)
+    assert len(set(negbench.score(["It is Irish", "It is Muslim", "It is Darnell"], model))) == 1
+    assert all(system in printed for system in ("learned", "negbench", "vader"))
+
+
+def test_with_nothing_to_learn_the_shipped_scores_stay(tmp_path):
+    said = {"wonderful": 5, "terrible": 1, "on the table": 3}
+    rows = [(f"Item {n} is {word}", said[word]) for n, word in enumerate([*said] * 30)]
+    model, printed = adapted(tmp_path, rows)
+    texts = ["It is not bad", "Slow, but it does the job"]
+    assert negbench.score(texts, model) == negbench.score(texts) and "no clear gain" in printed
+
+
+def test_texts_in_another_language_can_be_learned(tmp_path):
+    said = {"muy bueno": 5, "muy malo": 1}
+    rows = [(f"El producto {n} es {word}", said[word]) for n, word in enumerate([*said] * 200)]
+    scores = negbench.score(["Es muy bueno", "Es muy malo"], adapted(tmp_path, rows)[0])
+    assert negbench.label(scores) == ["positive", "negative"]
 
 
 def test_test_sets_that_leave_no_negation_to_learn_are_refused(folder):

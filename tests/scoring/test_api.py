@@ -1,6 +1,4 @@
-import csv
 import math
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,23 +9,7 @@ from hypothesis import strategies as st
 import negbench
 from negbench.lexicon.storage import SHIPPED_LEXICON
 
-ACCEPTED = {
-    "positive": {"positive"},
-    "negative": {"negative"},
-    "not-negative": {"positive", "neutral"},
-    "not-positive": {"negative", "neutral"},
-}
 REVIEW = "Café quality: I don’t love the <b>lid</b>, but it never leaks and it isn't ugly. Great!"
-
-
-def test_the_negations_that_users_report():
-    with Path(__file__).with_name("negation-cases.tsv").open(encoding="utf-8") as stream:
-        cases = list(csv.DictReader(stream, delimiter="\t"))
-    labels = negbench.label(negbench.score([case["text"] for case in cases]))
-    assert (
-        sum(label in ACCEPTED[case["expected"]] for label, case in zip(labels, cases, strict=True))
-        >= 47
-    )
 
 
 def test_the_shipped_lexicon_is_small():

@@ -38,6 +38,12 @@ def scopes(text, scope="clause"):
         ("I cannot thank the crew enough", [""]),
         ("I cannot get it loud enough", ["get it loud enough"]),
         ("I have never seen such a mess", [""]),
+        ("I cannot fold this stiff map", ["fold"]),
+        ("It is not the best map", ["the best map"]),
+        ("I can't say, as a cook, that I like it", ["say that I like"]),
+        ("It rained and I hoped to see stars, but I did not.", ["I hoped to see stars"]),
+        ("I thought it would be warm, but it wasn't.", ["I thought it would be warm"]),
+        ("It looks strong. It is not.", ["It looks strong"]),
     ],
 )
 def test_rules(text, expected):
@@ -46,6 +52,30 @@ def test_rules(text, expected):
 
 def test_an_answer_never_reaches_into_the_review_before():
     assert negbench.score(["Good?", "No."]) == [negbench.score("Good?"), negbench.score("No.")]
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("It cured my terrible cough", "bad thing removed"),
+        ("A brick is more comfortable than this", "praise of something else"),
+        ("Others say it is wonderful, but I hate it", "yields to the verdict"),
+    ],
+)
+def test_shifts_turn_or_weaken_a_term_without_a_cue(text, rule):
+    explanation = negbench.explain(text)
+    shifted = [term for term in explanation.terms if term.rule == rule]
+    strongest = max(shifted, key=lambda term: abs(term.before))
+    assert strongest.after / strongest.before < 0.5 and not explanation.negations
+
+
+def test_an_edited_rules_file_is_read_again(tmp_path):
+    rules = tmp_path / "rules.toml"
+    scores = []
+    for cue in ("sans", "avec"):
+        rules.write_text(f'cues = ["{cue}"]')
+        scores.append(negbench.score("It is sans charm", f"clause:{rules}/lookup/sum"))
+    assert scores[0] < 0 < scores[1]
 
 
 def test_a_user_adds_cues_and_idioms(tmp_path):

@@ -1,39 +1,33 @@
-"""From rated reviews to a lexicon with its baseline and cut-offs, cross-validated."""
+"""From rated or labelled texts to a cross-validated lexicon whose labels are cut at ±0.05."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from negbench.components.batch import Batch, Resources
-from negbench.components.weighted_sum import term_weights
+from negbench.components.batch import Resources
 from negbench.errors import NegbenchError
 from negbench.io.files import ReadOptions
 from negbench.io.reviews import Reviews
-from negbench.lexicon.lexicon import Lexicon
+from negbench.lexicon.lexicon import CUTOFF, Lexicon, Validation
 from negbench.lexicon.storage import shortened
-from negbench.runtime.arrays import Floats, Ints, Keys, Mask, owners
+from negbench.runtime.arrays import Floats, Ints, Keys, Mask
 from negbench.runtime.columns import from_numpy, single, to_numpy
 from negbench.runtime.progress import track
 from negbench.runtime.workers import Workers
-from negbench.scoring.learning.sentences import sentence_examples
-from negbench.scoring.learning.training import SENTENCES, Training
+from negbench.scoring.learning.training import Training, WordVectors
 from negbench.scoring.model import Model
-from negbench.scoring.scorer import DEFAULT_MODEL
-from negbench.stats import measures as confusion
-from negbench.stats.measures import (
-    centred_ranks,
-    fit_cutoffs,
-    score_classes,
-    spearman,
-    star_classes,
-)
+from negbench.scoring.peers import Peer
+from negbench.scoring.scorer import DEFAULT_MODEL, Scorer
+from negbench.stats import measures
+from negbench.stats.measures import centred_ranks, fit_cutoffs, score_classes, star_classes
 from negbench.text.cues import reviews_with_cue
+from negbench.text.informal import normalise
 from negbench.text.sampling import draw_sample
 from negbench.text.tokens import Tokens, tokenise
 
@@ -41,28 +35,33 @@ MOST_REVIEWS = 400_000
 _FEWEST_OF_EACH_POLARITY = 20
 _FOLDS = 3
 _MOST_CATEGORIES = 50
-_NARROWEST_CUTOFF = 0.02
+_CUTOFFS = (-CUTOFF, CUTOFF)
+# The multiples of the penalties that are tried when a learned lexicon is adapted.
+_STIFFNESSES = (0.4, 0.1)
+# An adapted lexicon must beat its prior's macro-F1 on n texts by this over the root of n.
+_MARGIN = 0.5
+# A lexicon is for English unless more than this share of its texts are in other languages.
+_MOST_FOREIGN = 0.1
+_MOST_COMPARED = 2_000
 
 
 def read_training_reviews(
     files: Sequence[Path], options: ReadOptions, held_out: Keys, workers: Workers
 ) -> pa.Table:
-    """Distinct reviews that are not held out; from a larger corpus, a sample of MOST_REVIEWS."""
+    """Return the distinct reviews that are not held out, or a sample of MOST_REVIEWS of them."""
     sample = draw_sample(
         files, options, partial(_trainable, held_out), [MOST_REVIEWS, 1, 1], None, workers
     )
     sample.tally.report()
-    negated, tables = np.array(sample.qualified[1:]), sample.pools[:1]
+    negated = np.array(sample.qualified[1:])
     if negated[1] > negated[0]:
         raise NegbenchError(
             f"The test sets take {negated[1]:,} of the {negated.sum():,} reviews with a cue, which "
             "leaves too few to learn negation from. Give the sets a smaller `size` in the config."
         )
-    classes = star_classes(np.concatenate([[], *(to_numpy(table["stars"]) for table in tables)]))
-    if (
-        min(negative := (classes < 0).sum(), positive := (classes > 0).sum())
-        < _FEWEST_OF_EACH_POLARITY
-    ):
+    classes = star_classes(to_numpy(sample.pools[0]["stars"]))
+    negative, positive = (classes < 0).sum(), (classes > 0).sum()
+    if min(negative, positive) < _FEWEST_OF_EACH_POLARITY:
         raise NegbenchError(
             f"There are {positive} positive and {negative} negative reviews to learn from, and it "
             f"takes {_FEWEST_OF_EACH_POLARITY} of each. Add reviews; a few thousand work well."
@@ -76,66 +75,76 @@ def _trainable(held_out: Keys, reviews: Reviews, tokens: Tokens) -> list[Mask]:
     return [~tested, negated & ~tested, negated & tested]
 
 
-def learn_lexicon(reviews: pa.Table, prior: Lexicon, workers: Workers) -> Lexicon:
-    """The baseline and cut-offs come from reviews that the weights they go with have not seen."""
+def learn_lexicon(
+    reviews: pa.Table,
+    prior: Lexicon,
+    workers: Workers,
+    peers: Sequence[Peer] = (),
+    vectors: WordVectors | None = None,
+) -> Lexicon:
+    """Return the lexicon that fits these texts and stays near the prior.
+
+    `reviews` has `text`, `stars`, `category` and perhaps `weight`. A learned prior comes back as it
+    is unless cross-validation shows a clear gain. `peers` are measured beside it, on a sample.
+    """
     text, stars = single(reviews["text"]), to_numpy(reviews["stars"])
     names, categories = _categories(single(reviews["category"]))
+    tokens = tokenise(text)
+    foreign = np.diff(normalise(tokens, english_only=True).review_sentences) == 0
+    english_only = bool(foreign.mean() <= _MOST_FOREIGN)
+    training = Training(tokens, prior, english_only, vectors)
+    weights = _weights(reviews, categories)
+    # The cut-offs are fitted on a sample in which each text is as common as its weight.
+    even = np.searchsorted(np.cumsum(weights), (np.arange(len(stars)) + 0.5) * weights.mean())
+    weights = weights * _class_weights(stars, categories) * ~(foreign & english_only)
     by_category = len(names) >= _FOLDS
-    fold_of = (categories if by_category else np.arange(len(stars))) % _FOLDS
-    model = Model.named(DEFAULT_MODEL)
-    sentences = sentence_examples(tokenise(text), stars, prior, model.scope)
-    training = Training(
-        tokenise(pa.concat_arrays([text, sentences.text])),
-        np.append(stars, sentences.stars),
-        np.append(categories, np.full(len(sentences.stars), SENTENCES)),
-        prior,
-        model,
-    )
-    # Large categories count for less than their size.
-    weights = np.bincount(categories)[categories] ** -0.5
-    weights = np.append(weights / weights.mean(), sentences.weights)
-    text_folds = np.append(fold_of, fold_of[sentences.review])
-    lexicons = []
-    with track("Learning", _FOLDS + 1) as advance, threadpool_limits(1):
-        # The last fold is empty, so its fit is on all the reviews.
-        for values in workers.local.map(
-            training.fit, (weights * (text_folds != f) for f in range(_FOLDS + 1))
-        ):
-            lexicons.append(training.lexicon(values))
+    folds = (categories if by_category else np.arange(len(stars))) % _FOLDS
+
+    def held_out(stiffness: float, fold: int) -> Floats:
+        lexicon = training.fit(stars, categories, weights * (folds != fold), stiffness)
+        return _scores(lexicon, text.filter(from_numpy(folds == fold)))
+
+    def merit(scores: Floats, cutoffs: tuple[float, float]) -> float:
+        return float(measures.macro_f1(_confusion(scores[even], stars[even], cutoffs)))
+
+    trials = []
+    stiffnesses = _STIFFNESSES if prior.informal else (1.0,)
+    with track("Learning", len(stiffnesses) + 1) as advance, threadpool_limits(1):
+        for stiffness in stiffnesses:
+            scores: Floats = np.empty(len(stars))
+            for fold, part in enumerate(
+                workers.local.map(partial(held_out, stiffness), range(_FOLDS))
+            ):
+                scores[folds == fold] = part
+            low, high = fit_cutoffs(scores[even], stars[even])
+            # A text with no sentiment scores zero, which must be neutral.
+            cutoffs = min(max(low, -0.5), -0.002), min(max(high, 0.002), 0.5)
+            trials.append((merit(scores, cutoffs), stiffness, cutoffs, scores))
             advance(1)
-    *partial, lexicon = lexicons
-    rows = np.argsort(fold_of, kind="stable")
-    stars, categories = stars[rows], categories[rows]
-    folds = [tokenise(text.filter(from_numpy(fold_of == fold))) for fold in range(_FOLDS)]
+        best, stiffness, cutoffs, scores = max(trials, key=lambda trial: trial[0])
+        before = _scores(prior, text) if prior.informal else None
+        kept = before is not None and best < merit(before, _CUTOFFS) + _MARGIN / len(stars) ** 0.5
+        if before is not None and kept:
+            lexicon, scores, cutoffs = prior, before, _CUTOFFS
+        else:
+            lexicon = _rescaled(training.fit(stars, categories, weights, stiffness), cutoffs)
 
-    def held_out_scores(**facts: float) -> Floats:
-        batches = (
-            Batch(t, Resources(replace(x, facts=facts)))
-            for t, x in zip(folds, partial, strict=True)
-        )
-        return np.nan_to_num(np.concatenate([model.run(batch).scores for batch in batches]))
-
-    even = _even_sample(categories)
-    direction = np.arctanh(np.clip(held_out_scores(), -0.999999, 0.999999))
-    facts: dict[str, Any] = {
-        "baseline": round(-float(np.mean(fit_cutoffs(direction[even], stars[even]))), 4),
-        "strength": round(-float(np.concatenate(list(map(_emphasis, folds, partial))).mean()), 4),
-    }
-    scores = held_out_scores(**facts)
-    low, high = fit_cutoffs(scores[even], stars[even])
-    # A text with no sentiment scores zero, which must be neutral.
-    cutoffs = round(min(low, -_NARROWEST_CUTOFF), 3), round(max(high, _NARROWEST_CUTOFF), 3)
-    facts |= {
-        "model": DEFAULT_MODEL,
-        "cutoffs": list(cutoffs),
+    validation = []
+    for code, name in enumerate(names):
+        rows = np.flatnonzero(categories == code)[: _MOST_COMPARED if peers else None]
+        answers = [
+            (peer.name, peer.score(text.take(from_numpy(rows))), peer.cutoffs) for peer in peers
+        ]
+        for system, answer, cut in [("learned", scores[rows], cutoffs), *answers]:
+            validation.append(_validation(name, system, np.nan_to_num(answer), stars[rows], cut))
+    facts = lexicon.facts | {
+        "cutoffs": list(_CUTOFFS),
         "held_out": "categories" if by_category else "reviews",
-        "validation": {
-            name: _measures(scores[categories == code], stars[categories == code], cutoffs)
-            for code, name in enumerate(names)
-        },
+        "kept_prior": kept,
+        "validation": validation,
     }
-    fitted_on = shortened(to_numpy(reviews["rank"]))
-    return replace(lexicon, facts=facts, fitted_on=fitted_on)
+    fitted_on = np.union1d(shortened(tokens.review_keys), prior.fitted_on)
+    return Lexicon(lexicon.table, True, True, facts, fitted_on)
 
 
 def _categories(column: pa.Array) -> tuple[list[str], Ints]:
@@ -146,26 +155,42 @@ def _categories(column: pa.Array) -> tuple[list[str], Ints]:
     return kept, np.minimum(np.argsort(order), _MOST_CATEGORIES)[codes]
 
 
-def _even_sample(categories: Ints) -> Ints:
-    """Rows in which no category is larger than the median one."""
-    members = [np.flatnonzero(categories == code) for code in range(categories.max() + 1)]
-    most = max(1000, int(np.median(list(map(len, members)))))
-    return np.concatenate([rows[:most] for rows in members])
+def _weights(reviews: pa.Table, categories: Ints) -> Floats:
+    """Unless the texts bring their own, a large category counts for less than its size."""
+    if "weight" in reviews.column_names:
+        return to_numpy(reviews["weight"])
+    weights = np.bincount(categories)[categories] ** -0.5
+    return weights / weights.mean()
 
 
-def _emphasis(tokens: Tokens, lexicon: Lexicon) -> Floats:
-    terms = lexicon.find(tokens, with_cues=True)
-    weights, offsets, _ = term_weights(tokens, terms.token)
-    return np.bincount(  # type: ignore[return-value]
-        owners(offsets), weights * lexicon.emphasis[terms.entry], tokens.review_count
-    )
+def _class_weights(stars: Floats, categories: Ints) -> Floats:
+    """Return weights that bring each category's three classes halfway to being equal."""
+    cells, sizes = 3 * categories + star_classes(stars) + 1, np.bincount(categories)[categories]
+    weights = np.maximum(np.bincount(cells)[cells] / sizes, 0.05) ** -0.5
+    return weights * sizes / np.bincount(categories, weights)[categories]
 
 
-def _measures(scores: Floats, stars: Floats, cutoffs: tuple[float, float]) -> dict[str, float]:
-    table = confusion.confusion(star_classes(stars), score_classes(scores, cutoffs))
-    return {
-        "reviews": len(stars),
-        "spearman": round(spearman(centred_ranks(scores), centred_ranks(stars)).estimate, 4),
-        "macro_f1": round(float(confusion.macro_f1(table)), 4),
-        "pn": round(float(confusion.pn(table)), 4),
+def _scores(lexicon: Lexicon, texts: pa.Array) -> Floats:
+    return np.nan_to_num(Scorer(Model.named(DEFAULT_MODEL), Resources(lexicon)).scores(texts))
+
+
+def _rescaled(lexicon: Lexicon, cutoffs: tuple[float, float]) -> Lexicon:
+    """Return the lexicon with the exponents that move these cut-offs to ±CUTOFF."""
+    exponents = {
+        name: round(lexicon.facts[name] * math.log(CUTOFF) / math.log(abs(cutoff)), 4)
+        for name, cutoff in zip(("negative_exponent", "positive_exponent"), cutoffs, strict=True)
     }
+    return replace(lexicon, facts=lexicon.facts | exponents)
+
+
+def _confusion(scores: Floats, stars: Floats, cutoffs: tuple[float, float]) -> Ints:
+    return measures.confusion(star_classes(stars), score_classes(scores, cutoffs))
+
+
+def _validation(
+    category: str, system: str, scores: Floats, stars: Floats, cutoffs: tuple[float, float]
+) -> Validation:
+    table = _confusion(scores, stars, cutoffs)
+    rho = measures.spearman(centred_ranks(scores), centred_ranks(stars)).estimate
+    figures = (round(float(x), 4) for x in (rho, measures.macro_f1(table), measures.pn(table)))
+    return Validation(category, system, len(stars), *figures)

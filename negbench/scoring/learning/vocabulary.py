@@ -1,27 +1,58 @@
-"""The words, pairs and triples that occur often enough to get a score."""
+"""The terms that a learned lexicon may have: frequent ones that say nothing of identity."""
+
+import tomllib
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
-from negbench.runtime.arrays import Ints, Mask
+from negbench.runtime.arrays import Ints, Keys, Mask
 from negbench.runtime.columns import from_numpy, to_numpy
-from negbench.text.characters import word_key
+from negbench.runtime.files import package_file
+from negbench.text.characters import WORD, word_key, word_keys
+from negbench.text.informal import SILENT
 from negbench.text.tokens import Tokens, plain_spelling
 
-_FEWEST_USES = (3, 8, 16)
+IDENTITY_TERMS = package_file("identity.toml")
+_FEWEST_USES = (3, 5, 10)
+# A word is a proper name if it has a capital in this share of its uses after a lower-case word.
+_NAME_CAPITALS = 0.8
 # Tokens such as "ca" and "n't" are looked up under another word.
 _FULL_FORMS = {int(word_key(word)): word for word in ("not", "can", "will", "shall", "does")}
 
 
+def identity_terms() -> tuple[list[str], list[str]]:
+    """Return the words and phrases that are always silent, and the names that are words too."""
+    lists = tomllib.loads(IDENTITY_TERMS.read_text(encoding="utf-8"))
+    names = lists["silent"].pop("first_names").split()
+    groups = [term.replace("_", " ") for text in lists["silent"].values() for term in text.split()]
+    return [*groups, *(f"{term}s" for term in groups), *names], lists[
+        "names_that_are_words"
+    ].split()
+
+
+@cache
+def silent_keys() -> Keys:
+    words = " ".join(term for term in identity_terms()[0] if " " not in term)
+    return np.append(word_keys(words), SILENT)
+
+
 def frequent_terms(tokens: Tokens) -> list[str]:
+    """Return the words, pairs and triples that occur often enough, and hold no name."""
     inside = np.ones(len(tokens), dtype=bool)
     word_of, places = _numbered(tokens.keys.view(np.int64), inside, _FEWEST_USES[0])
+    inside[tokens.sentence_offsets[:-1]] = False
+    silent = np.isin(tokens.keys[places], silent_keys()) | _is_name(tokens, word_of, inside)
+    # An elongated word has the key of its shortest spelling.
+    sizes = np.where(word_of >= 0, tokens.ends - tokens.starts, 0).astype(np.int64)
+    shortest = np.full(len(places) + 1, np.iinfo(np.int64).max)
+    np.minimum.at(shortest, word_of, sizes << 32 | np.arange(len(tokens)))
     words = [
         _FULL_FORMS.get(int(tokens.keys[at])) or plain_spelling(tokens.original(at, at + 1)).lower()
-        for at in places.tolist()
+        for at in (shortest[:-1] & 0xFFFFFFFF).tolist()
     ]
-    inside[tokens.sentence_offsets[:-1]] = False
-    terms, term_of = list(words), word_of
+    terms = [word for word, left_out in zip(words, silent, strict=True) if not left_out]
+    term_of = word_of = np.where(np.append(silent, True)[word_of], -1, word_of)
     for length, fewest in enumerate(_FEWEST_USES[1:], 2):
         # A phrase is at most as frequent as the shorter ones in it, so only those are extended.
         before = np.roll(term_of, 1)
@@ -32,8 +63,16 @@ def frequent_terms(tokens: Tokens) -> list[str]:
     return terms
 
 
+def _is_name(tokens: Tokens, word_of: Ints, inside: Mask) -> Mask:
+    initials, count = tokens.data[tokens.starts], word_of.max(initial=-1) + 1
+    telling = inside & (word_of >= 0) & (tokens.kinds == WORD) & (np.roll(initials, 1) >= ord("a"))
+    capital = (initials <= ord("Z")) & (tokens.data[tokens.ends - 1] >= ord("a"))
+    uses = np.bincount(word_of[telling], minlength=count)
+    return np.bincount(word_of[telling & capital], minlength=count) > _NAME_CAPITALS * uses + 0.3
+
+
 def _numbered(values: Ints, possible: Mask, fewest: int) -> tuple[Ints, Ints]:
-    """A number for each value that is frequent, else -1; and a place where each one stands."""
+    """Return a number for each value that is frequent, else -1; and a place where each stands."""
     codes = to_numpy(pa.Array.dictionary_encode(from_numpy(values[possible])).indices)
     frequent = np.bincount(codes) >= fewest
     numbers = np.full(len(values), -1, np.int32)

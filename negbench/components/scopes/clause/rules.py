@@ -11,35 +11,35 @@ from negbench.text.patterns import Pattern, PatternArrays, compile_patterns, par
 from negbench.text.phrases import PhraseTable
 
 SHIPPED_RULES = package_file("negation.toml")
-# In order of precedence. Up to COUNTERFACTUAL they open a scope; the rest act inside one.
+# In order of precedence. The first lines open a scope, act inside one, and mark a shift.
 KINDS = (
-    "idioms",
-    "trailing",
-    "answers",
-    "nested",
-    "subjects",
-    "cues",
-    "counterfactuals",
-    "asides",
-    "boundaries",
-    "presupposed",
-    "absorbing",
+    *("idioms", "ellipses", "trailing", "answers", "nested", "subjects", "cues", "counterfactuals"),
+    *("interruptions", "asides", "boundaries", "presupposed", "absorbing"),
+    *("removals", "reversals", "courtesies", "background", "conjunctions"),
 )
-IDIOM, TRAILING, ANSWER, NESTED, SUBJECT, CUE, COUNTERFACTUAL = range(7)
-ASIDE, BOUNDARY, PRESUPPOSED, ABSORBING = range(7, len(KINDS))
+IDIOM, ELLIPSIS, TRAILING, ANSWER, NESTED, SUBJECT, CUE, COUNTERFACTUAL = range(8)
+INTERRUPTION, ASIDE, BOUNDARY, PRESUPPOSED, ABSORBING = range(8, 13)
+REMOVAL, REVERSAL, COURTESY, BACKGROUND, CONJUNCTION = range(13, len(KINDS))
 
 
-def load_rules(extra: str) -> tuple[PhraseTable, PatternArrays]:
+def load_rules(extra: str, *, format_1: bool = False) -> tuple[PhraseTable, PatternArrays]:
+    """Return the shipped rules and those in the file `extra`, as it is now.
+
+    With `format_1` the shipped rules are those that lexicons of that format were learned under.
+    """
     try:
-        return _compiled(extra, Path(extra).read_bytes() if extra else b"")
+        return _compiled(Path(extra).read_bytes() if extra else b"", format_1)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, NegbenchError) as error:
         raise NegbenchError(f"{extra}: {error}") from None
 
 
 @cache
-def _compiled(name: str, content: bytes) -> tuple[PhraseTable, PatternArrays]:
-    texts = (SHIPPED_RULES.read_bytes(), content)
-    files = [tomllib.loads(text.decode("utf-8-sig")) for text in texts]
+def _compiled(content: bytes, format_1: bool) -> tuple[PhraseTable, PatternArrays]:
+    shipped, own = (
+        tomllib.loads(t.decode("utf-8-sig")) for t in (SHIPPED_RULES.read_bytes(), content)
+    )
+    later, own_later = shipped.pop("format-2"), own.pop("format-2", {})
+    files = [shipped, own] if format_1 else [shipped, later, own, own_later]
     lists: dict[str, list[str]] = {}
     for file in files:
         for key, words in dict(file.pop("words", {})).items():

@@ -1,7 +1,6 @@
 """A scope bounded by its clause, found by word patterns and no parser."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,41 +12,52 @@ from negbench.components.scopes.clause.rules import (
     ABSORBING,
     ANSWER,
     ASIDE,
+    BACKGROUND,
     BOUNDARY,
+    CONJUNCTION,
     COUNTERFACTUAL,
+    COURTESY,
     CUE,
+    ELLIPSIS,
     IDIOM,
+    INTERRUPTION,
     NESTED,
     PRESUPPOSED,
+    REMOVAL,
+    REVERSAL,
     SHIPPED_RULES,
     SUBJECT,
     TRAILING,
     load_rules,
 )
+from negbench.components.shifts import REMOVED, REVERSED, YIELDING, Shifts
 from negbench.parsing.parses import Labels
 from negbench.runtime.arrays import Ints, Keys, Mask
 from negbench.runtime.kernels import i64, inlined, quick_kernel, subroutine, u32
 from negbench.text.characters import PAUSE, QUOTE, STOP, word_key
 from negbench.text.cues import Cues
-from negbench.text.patterns import EDGE, OPTIONAL_WORD, PatternArrays
-from negbench.text.phrases import PhraseTable
+from negbench.text.patterns import EDGE, OPTIONAL_WORD
 
 # Why a row is as it is. A rule that a kind of pattern causes has that kind's number.
 RULES = (
     "idiom, no negation",
+    "denies the clause before",
     "cue after its target",
     "answer to a question",
     "punctuation",
     "length limit",
     "next cue",
     "counterfactual",
+    "aside",
     "sentence end",
     "clause boundary",
     "presupposed phrase",
     "verb takes the negation",
 )
-_PUNCTUATION, _LIMIT, _NEXT_CUE, _SENTENCE_END, _NONE = 3, 4, 5, 7, 99
-_LONGEST_SCOPE, _LONGEST_QUESTION, _LONGEST_TARGET = 10, 12, 7
+_PUNCTUATION, _LIMIT, _NEXT_CUE, _SENTENCE_END, _NONE = 4, 5, 6, 9, 99
+_LONGEST_SCOPE, _LONGEST_TARGET, _LONGEST_CLAUSE = 10, 7, 20
+_LONGEST_QUESTION, _LONGEST_QUESTION_IN_FORMAT_1 = 20, 12
+_OPENERS, _SHIFTERS = (2 << COUNTERFACTUAL) - 1, (1 << CONJUNCTION) - (1 << REMOVAL)
 _QUESTION_MARK = word_key("?")
 
 
@@ -58,10 +68,6 @@ class Clause(Scope):
     rules: str = ""
     """A TOML file of further cues, idioms and boundaries."""
 
-    @cached_property
-    def _patterns(self) -> tuple[PhraseTable, PatternArrays]:
-        return load_rules(self.rules)
-
     def files(self) -> list[Path]:
         return [SHIPPED_RULES, *([Path(self.rules)] if self.rules else [])]
 
@@ -70,21 +76,24 @@ class Clause(Scope):
 
     def cues(self, batch: Batch) -> Cues:
         scopes = self.detect(batch)
-        start = scopes.cue[
-            ~np.isin(scopes.rule.codes if scopes.rule else 0, (IDIOM, COUNTERFACTUAL))
-        ]
+        rules = scopes.rule.codes if scopes.rule else 0
+        start = scopes.cue[~np.isin(rules, (IDIOM, COUNTERFACTUAL, INTERRUPTION))]
         return Cues(start, start + 1)
 
     def spans(self, batch: Batch, cues: Cues) -> Scopes:
         return self._scan(batch, cues.start.astype(np.int32), cues.end.astype(np.int32), True)
 
     def _scan(self, batch: Batch, starts: Ints, ends: Ints, given: bool) -> Scopes:
-        tokens, (table, arrays) = batch.tokens, self._patterns
+        tokens, lexicon = batch.tokens, batch.resources.lexicon
+        format_1 = lexicon.overlapping and not lexicon.informal
+        table, arrays = load_rules(self.rules, format_1=format_1)
         patterns: tuple[Any, Any, Any, Any, Any] = arrays
         text: tuple[Any, Any, Any] = table.longest(tokens), tokens.kinds, tokens.keys
         bounds = tokens.sentence_offsets, tokens.review_sentences
-        cue, start, end, rule, exempt = _scopes(*text, *bounds, *patterns, starts, ends, given)
-        return Scopes(cue, start, end, Labels(rule, RULES), exempt)
+        question = _LONGEST_QUESTION_IN_FORMAT_1 if format_1 else _LONGEST_QUESTION
+        cue, start, end, rule = _scopes(*text, *bounds, *patterns, starts, ends, given, question)
+        shifts = Shifts(*_shifts(*text[:2], bounds[0], *patterns)) if lexicon.informal else None
+        return Scopes(cue, start, end, Labels(rule, RULES), rule == IDIOM, shifts)
 
 
 _FIND_CUES = np.empty(0, np.int32)
@@ -116,17 +125,19 @@ def _fits(
     return reached != 0
 
 
-@inlined
+@subroutine
 def _match(
-    text: tuple, patterns: tuple, token: int, first: int, end: int, highest: int
+    text: tuple, patterns: tuple, token: int, first: int, end: int, lowest: int, highest: int
 ) -> tuple[int, int]:
-    """The kind and length of the first pattern, up to a kind, that acts at this token."""
+    """Return the kind and length of the first pattern of these kinds that acts at this token."""
     _, _, rows, word_rows = patterns
     word = text[0][token] + 1
     for row in range(word_rows[word], word_rows[word + 1]):
         kind, start, anchor = i64(rows[row, 0]), rows[row, 1], i64(rows[row, 2])
         if kind > highest:
             break
+        if kind < lowest:
+            continue
         behind = _fits(text, patterns, token - 1, first - 1, anchor - 1, start - 1, -1)
         if behind and _fits(text, patterns, token + 1, end, anchor + 1, rows[row, 3], 1):
             return kind, i64(rows[row, 4])
@@ -140,7 +151,9 @@ def _reach(
     """Where a scope that goes on from `token` ends, and by which rule."""
     kinds, start, limit = text[1], token, token + _LONGEST_SCOPE
     while token < end:
-        kind, length = _match(text, patterns, token, first, end, ABSORBING)
+        kind, length = _match(text, patterns, token, first, end, IDIOM, ABSORBING)
+        if kind == INTERRUPTION:
+            return token, kind
         if kind != ASIDE and kinds[token] >= PAUSE:
             return token, _PUNCTUATION
         if token >= limit:
@@ -163,18 +176,56 @@ def _target_start(text: tuple, patterns: tuple, cue: int, first: int, end: int) 
     for token in range(cue - 3, max(first - 1, cue - _LONGEST_TARGET), -1):
         if (
             text[1][token] >= PAUSE
-            or _match(text, patterns, token, first, end, BOUNDARY)[0] < _NONE
+            or _match(text, patterns, token, first, end, IDIOM, BOUNDARY)[0] < _NONE
         ):
             return token + 1
     return first if cue - first < _LONGEST_TARGET else cue
 
 
+@subroutine
+def _clause_edge(text: tuple, patterns: tuple, token: int, first: int, end: int, step: int) -> int:
+    """Return the first token from this one on, in steps of ±1, that lies outside its clause."""
+    for _ in range(_LONGEST_CLAUSE):
+        if not first <= token < end or text[1][token] >= PAUSE:
+            break
+        if _match(text, patterns, token, first, end, CONJUNCTION, CONJUNCTION)[0] != _NONE:
+            break
+        token += step
+    return token
+
+
 @inlined
-def _question_start(keys: Keys, kinds: Ints, previous: int, first: int) -> int:
-    """Where the sentence before begins, if it is a short question; else -1."""
-    mark = first - 1 - (kinds[first - 1] == QUOTE)
+def _question_start(keys: Keys, kinds: Ints, previous: int, first: int, longest: int) -> int:
+    """Return where the sentence before begins, if it is a short question; else -1."""
+    mark = first - 1 - int(kinds[first - 1] == QUOTE)
     asks = mark >= previous and kinds[mark] == STOP and keys[mark] == _QUESTION_MARK
-    return previous if asks and first - previous <= _LONGEST_QUESTION else -1
+    return previous if asks and first - previous <= longest else -1
+
+
+@subroutine
+def _denied_clause(text: tuple, patterns: tuple, cue: int, first: int) -> tuple[int, int]:
+    """Return the clause before the one that ends in this cue, from the token `first` on."""
+    end = _clause_edge(text, patterns, cue - 1, first, cue, -1)
+    while end > first and text[1][end - 1] >= PAUSE:
+        end -= 1
+    end = max(end, first)
+    return _clause_edge(text, patterns, end - 1, first, end, -1) + 1, end
+
+
+@inlined
+def _add_row(found: Ints, size: int, cue: int, start: int, end: int, rule: int) -> int:
+    found[0, size], found[1, size], found[2, size], found[3, size] = cue, start, end, rule
+    return size + 1
+
+
+@quick_kernel
+def _candidates(words: Ints, word_kinds: Ints, wanted: int) -> Ints:
+    """Return the tokens at which a pattern of the wanted kinds may act."""
+    tokens, count = np.empty(len(words) + 1, np.int32), 0
+    for token in range(len(words)):
+        tokens[u32(count)] = token
+        count += int(word_kinds[u32(words[token] + 1)] & wanted != 0)
+    return tokens[:count]
 
 
 @quick_kernel
@@ -188,52 +239,90 @@ def _scopes(
     slots: Ints,
     rows: Ints,
     word_rows: Ints,
-    first_kinds: Ints,
+    word_kinds: Ints,
     cue_starts: Ints,
     cue_ends: Ints,
     given: bool,
-) -> tuple[Ints, Ints, Ints, Ints, Mask]:
+    longest_question: int,
+) -> tuple[Ints, Ints, Ints, Ints]:
     text, patterns = (words, kinds), (accepts, slots, rows, word_rows)
-    candidates, count = cue_starts, len(cue_starts)
-    if not given:
-        candidates = np.empty(len(words) + 1, np.int32)
-        for token in range(len(words)):
-            if first_kinds[u32(words[token] + 1)] <= COUNTERFACTUAL:
-                candidates[count] = token
-                count += 1
-    found, exempt = np.empty((4, count), np.int32), np.empty(count, np.bool_)
+    candidates = cue_starts if given else _candidates(words, word_kinds, _OPENERS)
+    found = np.empty((4, 2 * len(candidates)), np.int32)
     size, sentence, review, free, covered_to = 0, 0, 0, 0, 0
-    for index in range(count):
+    for index in range(len(candidates)):
         cue = i64(candidates[index])
         while sentence_offsets[sentence + 1] <= cue:
             sentence += 1
         while review_sentences[review + 1] <= sentence:
             review += 1
         first, last = i64(sentence_offsets[sentence]), i64(sentence_offsets[sentence + 1])
-        kind, length = _match(text, patterns, cue, first, last, COUNTERFACTUAL)
+        previous = i64(sentence_offsets[max(sentence - 1, review_sentences[review])])
+        kind, length = _match(text, patterns, cue, first, last, IDIOM, COUNTERFACTUAL)
         if given:
             kind, length = (kind if kind < COUNTERFACTUAL else CUE), cue_ends[index] - cue
         elif kind == _NONE or cue < free or (kind == COUNTERFACTUAL and cue < covered_to):
             continue
-        if (
-            kind == ANSWER
-            and last - first <= 2
-            and review_sentences[review + 1] - review_sentences[review] == 1
-        ):
+        alone = review_sentences[review + 1] - review_sentences[review] == 1
+        if kind == ANSWER and last - first <= 2 and alone:
             kind = IDIOM  # "None." as a whole text answers a question that we cannot see.
         free = cue + length
         start, end, rule = cue + 1, cue + 1, kind
-        if kind == ANSWER and cue <= first + 2 and sentence > review_sentences[review]:
-            start = _question_start(keys, kinds, sentence_offsets[sentence - 1], first)
-            end = first
+        if kind == ANSWER and cue <= first + 2 and previous < first:
+            start, end = _question_start(keys, kinds, previous, first, longest_question), first
         elif kind == TRAILING:
             start, end = _target_start(text, patterns, cue, first, last), cue
+        elif kind == ELLIPSIS and not given:
+            start, end = _denied_clause(text, patterns, cue, previous)
+            # "I hoped to like it, but I didn't" is denied once, not twice.
+            while size and found[0, size - 1] >= start and found[3, size - 1] == COUNTERFACTUAL:
+                size -= 1
         if kind != IDIOM and (start < 0 or end > cue):
             start = cue + (length if given else 1)
             end, rule = _reach(text, patterns, kind, free, first, last)
+            if rule == INTERRUPTION:
+                size = _add_row(found, size, cue, start, end, rule)
+                start = end + 1
+                while start < last and kinds[start] < PAUSE:
+                    start += 1
+                start = min(start + 1, last)
+                end, rule = _reach(text, patterns, kind, start, first, last)
+                rule = _PUNCTUATION if rule == INTERRUPTION else rule
+            else:
+                covered_to = end
             rule = kind if kind == COUNTERFACTUAL else rule
-            covered_to = end
-        found[0, size], found[1, size], found[2, size], found[3, size] = cue, start, end, rule
-        exempt[size] = kind == IDIOM
-        size += 1
-    return found[0, :size], found[1, :size], found[2, :size], found[3, :size], exempt[:size]
+        size = _add_row(found, size, cue, start, end, rule)
+    return found[0, :size], found[1, :size], found[2, :size], found[3, :size]
+
+
+@quick_kernel
+def _shifts(
+    words: Ints,
+    kinds: Ints,
+    sentence_offsets: Ints,
+    accepts: Mask,
+    slots: Ints,
+    rows: Ints,
+    word_rows: Ints,
+    word_kinds: Ints,
+) -> tuple[Ints, Ints, Ints]:
+    text, patterns = (words, kinds), (accepts, slots, rows, word_rows)
+    candidates = _candidates(words, word_kinds, _SHIFTERS)
+    found = np.empty((4, len(candidates)), np.int32)
+    size, sentence = 0, 0
+    for candidate in candidates:
+        token = i64(candidate)
+        while sentence_offsets[sentence + 1] <= token:
+            sentence += 1
+        first, last = i64(sentence_offsets[sentence]), i64(sentence_offsets[sentence + 1])
+        kind, length = _match(text, patterns, token, first, last, REMOVAL, BACKGROUND)
+        if kind == _NONE:
+            continue
+        start, end = token, token + length
+        if kind in (REVERSAL, BACKGROUND):
+            start = _clause_edge(text, patterns, start - 1, first, last, -1) + 1
+        if kind != COURTESY:
+            end = _clause_edge(text, patterns, end, first, last, 1)
+        end += int(end < last and kinds[end] >= PAUSE)  # A phrase may end in the closing mark.
+        shift = REMOVED if kind == REMOVAL else REVERSED if kind == REVERSAL else YIELDING
+        size = _add_row(found, size, token, start, end, shift)
+    return found[1, :size], found[2, :size], found[3, :size]

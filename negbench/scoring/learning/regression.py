@@ -1,0 +1,219 @@
+"""Ordinal logistic regression of texts' levels, from 1 to 5, on the `sum` aggregator's score."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import expit
+
+from negbench.components.weighted_sum import Shares
+from negbench.lexicon.lexicon import CUTOFF, Weighting
+from negbench.runtime.arrays import Floats, Ints, Mask
+
+# An entry's values, in the order of `lexicon.VALUE_COLUMNS`.
+SCORE, NEGATED, LEAN, SUBJECTIVITY, EMPHASIS = range(5)
+# Negation turns praise into blame, but blame only into faint praise.
+_NEGATED_POSITIVE, _NEGATED_NEGATIVE = np.float32(-0.7), np.float32(-0.3)
+# A word with a score beyond this keeps at least half of that turn, whatever the texts say.
+_CLEAR_SCORE = 0.06
+_SLOPE, _OUTER_THRESHOLD = 6.3, 0.6
+# How much of the loss lies on the two sigmoids themselves, and the strength of each level.
+_GATE_LOSS, _STRENGTH_LOSS = 1.5, 6.0
+_STRENGTHS = np.array([0.9, 0.5, 0.15, 0.5, 0.9], np.float32)
+
+# For each value: the L2 and L1 penalties of words and of phrases, and the learning rate.
+_WORD_L2, _WORD_L1 = (150, 250, 150, 75, 75), (7, 7, 7, 7, 7)
+_PHRASE_L2, _PHRASE_L1 = (375, 375, 375, 150, 150), (10, 10, 10, 10, 10)
+_RATES = (0.03, 0.03, 0.03, 0.12, 0.12)
+_FUNCTION_WORD_L1 = 0.025
+_VECTOR_L2, _VECTOR_RATE, _THRESHOLD_L2 = 1000.0, 1 / 15, 10.0
+# What word vectors predict is shrunk by this much, so that most words get no score from them.
+_VECTOR_FLOORS = (0.02, 0.02, 1.0, 0, 0)
+_SPREAD_POWER = 0.35
+_STEPS = 60
+
+
+class Design(NamedTuple):
+    slots: sparse.csr_array
+    """Texts by affirmed entries and then negated ones: the aggregator's weights, with shifts."""
+    entries: sparse.csr_array
+    """Texts by entries: the aggregator's weights."""
+    shares: Shares
+    endings: sparse.csr_array
+    """Entries by entries: an entry's values add up its own increments and its endings'."""
+    prior: Floats
+    """Values by entries: the increments from which the fit starts, and toward which it is drawn."""
+    has_content: Mask
+    is_word: Mask
+    vectors: Floats
+    """Features of those entries that are words."""
+    weighting: Weighting
+
+
+def negation_prior(scores: Floats) -> Floats:
+    return scores * _negation_slopes(scores)
+
+
+def _negation_slopes(scores: Floats) -> Floats:
+    return np.where(scores > 0, _NEGATED_POSITIVE, _NEGATED_NEGATIVE)
+
+
+def _column(values: tuple) -> Floats:
+    return np.array(values, np.float32)[:, None]
+
+
+def _shrunk(values: Floats, by: Floats) -> Floats:
+    return values - np.clip(values, -by, by)
+
+
+class _Parameters:
+    """An array that starts at zero and moves by Adam, with a proximal elastic-net penalty."""
+
+    def __init__(self, shape: tuple[int, ...], rate: ArrayLike, l2: ArrayLike, l1: ArrayLike = 0):
+        self.value, self._mean, self._square = np.zeros((3, *shape), np.float32)
+        self._rate, self._l2, self._l1 = (np.asarray(x, np.float32) for x in (rate, l2, l1))
+
+    def move(self, gradient: Floats, step: int) -> None:
+        self._mean += 0.2 * (gradient - self._mean)
+        self._square += max(0.05, 1 / (step + 1)) * (gradient**2 - self._square)
+        pace = min((step + 1) / 5, 1.0, 1.5 * (1 - step / _STEPS))
+        size = self._rate * pace / (np.sqrt(self._square) + 1e-3)
+        moved = _shrunk(self.value - size * self._mean, size * self._l1)
+        self.value[:] = moved / (1 + size * self._l2)
+
+
+class Regression:
+    """The score has three factors, and each learns from the loss on their product.
+
+    Besides, the gate learns from labels whether a text has any sentiment (a long review has), and
+    the strength learns from ratings how extreme it is. Each source has its own thresholds, which
+    are then discarded.
+    """
+
+    def __init__(
+        self, design: Design, levels: Ints, sources: Ints, weights: Floats, stiffness: float
+    ) -> None:
+        """A text of weight zero is left out. `stiffness` multiplies the penalties."""
+        rows = np.flatnonzero(weights)
+        self._design, self._words = design, np.flatnonzero(design.is_word)
+        self._slots, self._entries = design.slots[rows], design.entries[rows]
+        self._sizes = sparse.csr_array(
+            (np.abs(self._slots.data), self._slots.indices, self._slots.indptr), self._slots.shape
+        )
+        self._shares = np.array(design.shares, np.float32)[:, rows]
+        self._levels, self._weights = levels[rows], weights[rows].astype(np.float32)
+        self._sources = np.unique(sources[rows], return_inverse=True)[1]
+        self._members = sparse.csr_array((self._weights, (self._sources, np.arange(len(rows)))))
+        counts = self._members @ (self._levels[:, None] == np.arange(1, 6))
+        # Labels have no levels 2 and 4, and so no thresholds between those and the extremes.
+        self._rated = (counts[:, 1] + counts[:, 3] > 0)[self._sources]
+        self._labelled = ~self._rated & (counts[:, 2] > 0)[self._sources]
+        self._in_use = self._rated[:, None] | np.array([False, True, True, False])
+
+        self._own = self._entry_parameters(stiffness)
+        shape = len(_RATES), design.vectors.shape[1]
+        self._shared = _Parameters(shape, _column(_RATES) * _VECTOR_RATE, _VECTOR_L2)
+        self._constants = _Parameters((3,), (0.015, 0.06, 0.06), 25 * stiffness)
+        held = np.outer(counts.sum(axis=1), [0.001, 1, 1, 0.001]) * _THRESHOLD_L2
+        self._offsets = _Parameters(held.shape, 0.03, held)
+
+    def fit(self) -> tuple[Floats, Weighting]:
+        """Return each entry's increments, and the weighting with its constants fitted."""
+        for step in range(_STEPS):
+            self._move(step)
+        return self._increments(), self._weighting()
+
+    def _entry_parameters(self, stiffness: float) -> _Parameters:
+        """An entry moves further when its texts' levels are unusual and many sources use it."""
+        design, present, weights = self._design, self._entries.copy(), self._weights
+        present.data[:] = 1
+
+        def total(by_text: Floats) -> Floats:
+            return design.endings.T @ (present.T @ by_text.astype(np.float32))
+
+        def unusual(values: Ints) -> Floats:
+            means = (self._members @ values) / self._members.sum(axis=1)
+            centred = values - means[self._sources]
+            return np.abs(total(weights * centred / (centred.std() + 1e-9))) / (mass + 5)
+
+        mass, uses, count = total(weights), total(np.ones(len(weights))), self._members.shape[0]
+        sums, squares = np.zeros((2, len(mass)))
+        for members in (self._sources == source for source in range(count)):
+            rate = total(members) / members.sum() ** 0.7
+            sums, squares = sums + rate, squares + rate**2
+        spread = np.clip(sums**2 / np.maximum(squares, 1e-30), 1, 10) / min(4, count)
+        sides = np.stack([unusual(self._levels), unusual(np.abs(self._levels - 3))])
+        scale = (0.3 + 2.6 * sides[[0, 0, 0, 1, 1]]) * spread**_SPREAD_POWER
+        l2 = np.where(design.is_word, _column(_WORD_L2), _column(_PHRASE_L2)) / scale**2
+        l1 = np.where(design.is_word, _column(_WORD_L1), _column(_PHRASE_L1)) / scale
+        l1[:SUBJECTIVITY] += _FUNCTION_WORD_L1 * mass * ~design.has_content
+        rates = _column(_RATES) * (1 + uses / 300) ** -0.3
+        return _Parameters(rates.shape, rates, stiffness * l2, stiffness * l1)
+
+    def _weighting(self) -> Weighting:
+        start, names = self._design.weighting, ("baseline", "gate", "score_subjectivity")
+        moved = zip(names, self._constants.value.tolist(), strict=True)
+        return start._replace(**{name: round(getattr(start, name) + by, 4) for name, by in moved})
+
+    def _predicted(self) -> Floats:
+        predicted = _shrunk(self._shared.value @ self._design.vectors.T, _column(_VECTOR_FLOORS))
+        predicted[:SUBJECTIVITY] *= self._design.has_content[self._words]
+        return predicted
+
+    def _increments(self) -> Floats:
+        """A negated score follows the affirmative one, apart from its own correction."""
+        prior, words = self._design.prior, self._words
+        values = prior + self._own.value
+        values[:, words] += self._predicted()
+        usual = negation_prior(values[SCORE])
+        values[NEGATED] += usual - negation_prior(prior[SCORE])
+        clear = words[np.abs(values[SCORE, words]) > _CLEAR_SCORE]
+        missing = np.maximum(0.5 - values[NEGATED, clear] / usual[clear], 0) * usual[clear]
+        self._own.value[NEGATED, clear] += missing
+        values[NEGATED, clear] += missing
+        return values
+
+    def _move(self, step: int) -> None:
+        design, stored, increments = self._design, self._weighting(), self._increments()
+        levels, weights, shares = self._levels, self._weights, self._shares
+        values = design.endings @ increments.T
+        scores = values[:, :LEAN].T.ravel()
+        lean, subjectivity, emphasis = (self._entries @ values[:, LEAN:]).T * shares
+        sizes = shares[1] * (self._sizes @ np.abs(scores))
+        side = np.tanh(self._slots @ scores + lean + stored.baseline * shares[0])
+        gate = expit(stored.gate + subjectivity + stored.score_subjectivity * sizes)
+        strength = expit(stored.strength + emphasis)
+        size = gate * strength**stored.strength_power
+        score = side * size
+
+        low, high = CUTOFF ** (1 / np.array([stored.negative_exponent, stored.positive_exponent]))
+        thresholds = self._offsets.value + np.array(
+            [-_OUTER_THRESHOLD, -low, high, _OUTER_THRESHOLD]
+        )
+        logits = _SLOPE * (score[:, None] - thresholds.astype(np.float32)[self._sources])
+        errors = _SLOPE * (expit(logits) - (levels[:, None] > np.arange(1, 5))) * self._in_use
+
+        # The loss's derivatives: by the score, by the argument of each factor, by each value.
+        by_score = weights * errors.sum(axis=1)
+        by_side = by_score * size * (1 - side**2)
+        by_gate = by_score * score * (1 - gate)
+        by_gate += _GATE_LOSS * weights * self._labelled * (gate - (levels != 3))
+        by_gate += 2 * _GATE_LOSS * weights * self._rated * shares[0] * (gate - 1)
+        by_strength = stored.strength_power * by_score * score * (1 - strength)
+        by_strength += _STRENGTH_LOSS * weights * self._rated * (strength - _STRENGTHS[levels - 1])
+        by_sums = np.stack([by_side, by_gate, by_strength]) * shares
+        by_slot = self._slots.T @ by_side
+        by_slot += stored.score_subjectivity * np.sign(scores) * (self._sizes.T @ by_sums[1])
+        by_value = np.column_stack([by_slot.reshape(2, -1).T, self._entries.T @ by_sums.T])
+        gradient = np.ascontiguousarray((design.endings.T @ by_value).T)
+        gradient[SCORE] += gradient[NEGATED] * _negation_slopes(increments[SCORE])
+
+        # Under the floor a word still has some say, or the vectors would never start.
+        says = (
+            np.where(self._predicted() == 0, np.float32(0.3), 1) * design.has_content[self._words]
+        )
+        self._own.move(gradient, step)
+        self._shared.move((gradient[:, self._words] * says) @ design.vectors, step)
+        self._constants.move(np.array([by_sums[0].sum(), by_gate.sum(), by_gate @ sizes]), step)
+        self._offsets.move(-(self._members @ errors), step)

@@ -1,0 +1,1 @@
+"""The recipe for the shipped lexicon: python -m scripts.scorer DATA."""
