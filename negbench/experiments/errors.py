@@ -1,8 +1,8 @@
 """The texts behind the figures: those that a system gets wrong, and those on which two disagree."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -33,8 +33,7 @@ log = logging.getLogger(__name__)
 MOST_DISAGREEMENTS = 50
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """One system's answer, and the text in runs marked "cue", "scope" or ""."""
 
     system: str
@@ -42,8 +41,9 @@ class Reading:
     runs: list[tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class Disagreement:
+class Disagreement(NamedTuple):
+    """A text that two systems put in different classes."""
+
     stars: float
     truth: str
     readings: list[Reading]
@@ -61,38 +61,35 @@ def write_errors(
     Unless one is named, it is the first system of an evaluation, or the leader of a grid.
     """
     sets = sets or sets_of(workspace, result.manifest.experiment)
-    names = [answers.name for answers in next(iter(result.predictions.values())).systems]
-    if system is not None:
-        chosen = find_system(names, system)
-    elif result.manifest.experiment == "evaluate":
-        chosen = names[0]
-    else:
-        first = [
-            row for row in result.rows(Score) if row.test_set == next(iter(result.predictions))
-        ]
-        chosen = leader(first, workspace.config.grid.measure).name
+    chosen = _system_to_show(workspace, result, system)
     parts, added, badness = [], [], []
     for name, predictions in result.predictions.items():
-        own = predictions.systems[names.index(chosen)]
+        own = next(answers for answers in predictions.systems if answers.name == chosen)
         rows = np.flatnonzero(~predictions.is_right(own.classes))
-        wrong, test_set = (
-            predictions.take(rows),
-            _aligned(workspace, sets[name], predictions).take(rows),
-        )
+        wrong = predictions.take(rows)
+        test_set = _aligned(workspace, sets[name], predictions).take(rows)
         parts.append(test_set.with_columns)
         added.append(_added_columns(workspace, wrong, test_set, chosen))
         classes_off = np.abs(own.classes[rows] - star_classes(wrong.stars))
-        badness.append(
-            10 * classes_off + np.abs(np.nan_to_num(own.scores[rows]) - (wrong.stars - 3) / 2)
-        )
-    table = joined_columns(
-        Reviews.concat([p for p in parts if len(p)]).columns, pa.concat_tables(added)
-    )
+        score_off = np.abs(np.nan_to_num(own.scores[rows]) - (wrong.stars - 3) / 2)
+        badness.append(10 * classes_off + score_off)
+    reviews = Reviews.concat([part for part in parts if len(part)])
+    table = joined_columns(reviews.columns, pa.concat_tables(added))
     worst_first = table.take(from_numpy(np.argsort(-np.concatenate(badness), kind="stable")))
     write_table(path, worst_first, inputs=[file for file in workspace.digests if file.is_file()])
-    log.info(
-        "Wrote the %s that %s gets wrong to %s.", counted(len(table), "row"), chosen.short, path
-    )
+    count = counted(len(table), "row")
+    log.info("Wrote the %s that %s gets wrong to %s.", count, chosen.short, path)
+
+
+def _system_to_show(workspace: Workspace, result: Result, written: str | None) -> SystemName:
+    first_set = next(iter(result.predictions.values()))
+    names = [answers.name for answers in first_set.systems]
+    if written is not None:
+        return find_system(names, written)
+    if result.manifest.experiment == "evaluate":
+        return names[0]
+    rows = [row for row in result.rows(Score) if row.test_set == first_set.test_set]
+    return leader(rows, workspace.config.grid.measure).name
 
 
 def _added_columns(
@@ -107,19 +104,16 @@ def _added_columns(
         "true_label": labels.take(from_numpy(truth)),
     }
     for answers in wrong.systems:
-        columns[f"{answers.name.short}_label"] = labels.take(from_numpy(answers.classes + 1))
-        columns[f"{answers.name.short}_score"] = from_numpy(
-            answers.scores, ~np.isnan(answers.scores)
-        )
-    marks = _marks(workspace, system, test_set.reviews.text)
-    found = [
-        list(marks.negations(i, text)) for i, text in enumerate(test_set.reviews.text.to_pylist())
-    ]
-    cues = (" | ".join(negation.cue.text for negation in row) for row in found)
-    scopes = (" | ".join(" … ".join(s.text for s in n.scope) for n in row) for row in found)
-    return pa.table(
-        columns | {"cues": from_strings(list(cues)), "scopes": from_strings(list(scopes))}
-    )
+        name, scores = answers.name.short, answers.scores
+        columns[f"{name}_label"] = labels.take(from_numpy(answers.classes + 1))
+        columns[f"{name}_score"] = from_numpy(scores, ~np.isnan(scores))
+    marks, cues, scopes = _marks(workspace, system, test_set.reviews.text), [], []
+    for index, text in enumerate(test_set.reviews.text.to_pylist()):
+        negations = list(marks.negations(index, text))
+        cues.append(" | ".join(negation.cue.text for negation in negations))
+        spans = (" … ".join(span.text for span in negation.scope) for negation in negations)
+        scopes.append(" | ".join(spans))
+    return pa.table(columns | {"cues": from_strings(cues), "scopes": from_strings(scopes)})
 
 
 def disagreements(
@@ -132,18 +126,15 @@ def disagreements(
     reviews = _aligned(workspace, test_set, predictions).reviews.take(rows)
     marked = [name for name in pair if name.is_model or name.short == DEFAULT_PEER]
     marks = {name: _marks(workspace, name, reviews.text) for name in marked}
-
-    def reading(name: SystemName, index: int, text: str) -> Reading:
-        runs = marks[name].runs(index, text) if name in marks else [(text, "")]
-        return Reading(name.short, CLASS_NAMES[classes[name][rows[index]] + 1], runs)
-
-    truth = star_classes(reviews.stars)
-    return len(differing), [
-        Disagreement(
-            float(reviews.stars[i]), CLASS_NAMES[truth[i] + 1], [reading(n, i, text) for n in pair]
-        )
-        for i, text in enumerate(reviews.text.to_pylist())
-    ]
+    truth, found = star_classes(reviews.stars), []
+    for index, text in enumerate(reviews.text.to_pylist()):
+        readings = []
+        for name in pair:
+            runs = marks[name].runs(index, text) if name in marks else [(text, "")]
+            readings.append(Reading(name.short, CLASS_NAMES[classes[name][rows[index]] + 1], runs))
+        stars = float(reviews.stars[index])
+        found.append(Disagreement(stars, CLASS_NAMES[truth[index] + 1], readings))
+    return len(differing), found
 
 
 def _aligned(workspace: Workspace, test_set: ReviewSet, stored: Predictions) -> ReviewSet:
@@ -163,10 +154,10 @@ def _marks(workspace: Workspace, system: SystemName, texts: pa.Array) -> Marks:
     """Mark with a model's own scope. A peer has none, so it gets the default scorer's."""
     if system.is_model:
         model = Model.named(str(system._replace(lexicon="")))
-        sources = [s for s in workspace.config.grid.lexicons if Path(s).stem == system.lexicon]
-        resources = resources_for(
-            with_lexicon(workspace, sources) if sources else workspace, [model]
-        )
+        lexicons = workspace.config.grid.lexicons
+        if sources := [source for source in lexicons if Path(source).stem == system.lexicon]:
+            workspace = with_lexicon(workspace, sources)
+        resources = resources_for(workspace, [model])
     else:
         model, resources = default_scorer().model, default_scorer().resources
     return Marks.of(model.scope, Batch(tokenise(texts), resources), only_negations=True)

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,7 @@ from negbench.gold.sentences import MarkedNegation, hard_cases
 from negbench.runs.result import Result
 from negbench.runs.workspace import Workspace
 from negbench.runtime.progress import track
-from negbench.stats.records import ScopeScore, columns_of
+from negbench.stats.records import ScopeScore
 from negbench.text.cues import Cues
 
 log = logging.getLogger(__name__)
@@ -46,9 +45,9 @@ class Detections:
     cues: str
     """Either "gold" or "predicted"."""
     found: Found
-    seen: int = 0
+    seen: int
     """How many of the corpus's sentences the detector is known to have been trained on."""
-    leave_one_out: bool = False
+    leave_one_out: bool
 
 
 def run_gold_scopes(workspace: Workspace) -> Result:
@@ -65,14 +64,14 @@ def run_gold_scopes(workspace: Workspace) -> Result:
     rows, files = [], dict[str, bytes]()
     for corpus in corpora:
         runs = run_detectors(corpus, detectors, resources, settings.leave_one_out)
-        rows += figures(corpus, runs)
-        files |= _starsem_files(corpus, runs) if settings.export else {}
+        rows += [_score(corpus, run) for run in runs]
+        if settings.export:
+            files |= _starsem_files(corpus, runs)
     parsed = any("parser" in detector.needs for detector in detectors.values())
     descriptions = {corpus.format: describe(corpus) for corpus in corpora}
     versions = parser_version(resources) if parsed else {}
-    return Result.of(
-        workspace.manifest("scopes", ["numpy"], versions, descriptions=descriptions), rows, files
-    )
+    manifest = workspace.manifest("scopes", ["numpy"], versions, descriptions=descriptions)
+    return Result.of(manifest, rows, files)
 
 
 def train_detector(workspace: Workspace, target: Path) -> None:
@@ -90,16 +89,19 @@ def train_detector(workspace: Workspace, target: Path) -> None:
 
 
 def describe(corpus: GoldCorpus) -> str:
-    negations = sum(len(sentence.negations) for sentence in corpus.sentences)
-    sizes = {"sentences": len(corpus.sentences), "negations": negations}
-    counted = (f"{name}: {n:,}" for name, n in (sizes | hard_cases(corpus.sentences)).items())
+    sizes = {"sentences": len(corpus.sentences), "negations": len(_negations(corpus))}
+    counted = (f"{name}: {size:,}" for name, size in (sizes | hard_cases(corpus.sentences)).items())
     return f"{corpus.format} ({', '.join(counted)})"
+
+
+def _negations(corpus: GoldCorpus) -> list[MarkedNegation]:
+    return [negation for sentence in corpus.sentences for negation in sentence.negations]
 
 
 def _require_exportable(corpora: Sequence[GoldCorpus]) -> None:
     if len(corpora) > 1:
         raise NegbenchError("--write takes gold files of one format. Run it once for each.")
-    if any(not n.cue for sentence in corpora[0].sentences for n in sentence.negations):
+    if not all(negation.cue for negation in _negations(corpora[0])):
         raise NegbenchError(f"*SEM's format needs cues, which {corpora[0].format} files lack.")
 
 
@@ -115,14 +117,14 @@ def _starsem_files(corpus: GoldCorpus, runs: Sequence[Detections]) -> dict[str, 
 
 
 def run_detectors(
-    corpus: GoldCorpus,
-    detectors: Mapping[str, Scope],
-    resources: Resources,
-    leave_one_out: bool = False,
+    corpus: GoldCorpus, detectors: Mapping[str, Scope], resources: Resources, leave_one_out: bool
 ) -> list[Detections]:
-    """With `leave_one_out`, models fitted on the other domains stand in for each detector that was
-    trained on this corpus or, if none was, are added as `RETRAINED`."""
-    if not any(sentence.negations for sentence in corpus.sentences):
+    """Run each detector on a corpus, with the gold cues and with its own.
+
+    With `leave_one_out`, models fitted on the other domains stand in for each detector that was
+    trained on this corpus or, if none was, are added as `RETRAINED`.
+    """
+    if not _negations(corpus):
         raise NegbenchError(f"The {corpus.format} files hold no negation. Give some that do.")
     if leave_one_out and len(set(corpus.domains)) < 2:
         raise NegbenchError(
@@ -130,7 +132,7 @@ def run_detectors(
         )
     alignment = Alignment(corpus.sentences)
     seen = {name: _seen(detector, alignment) for name, detector in detectors.items()}
-    marked = sum(bool(n.cue) for sentence in corpus.sentences for n in sentence.negations)
+    marked = sum(bool(negation.cue) for negation in _negations(corpus))
     if lost := marked - len(alignment.gold):
         log.info(
             "Gold cues that begin where another does, or hold no text, count as missed: %d.", lost
@@ -141,15 +143,15 @@ def run_detectors(
         replaced = [name for name, count in seen.items() if count] or [RETRAINED]
         for cues, negations in _cross_validated(corpus, resources).items():
             found |= {(name, cues): negations for name in replaced}
+        seen |= dict.fromkeys(replaced, 0)
     return [
-        Detections(
-            name, cues, negations, 0 if name in replaced else seen.get(name, 0), name in replaced
-        )
+        Detections(name, cues, negations, seen[name], name in replaced)
         for (name, cues), negations in found.items()
     ]
 
 
 def _seen(detector: Scope, alignment: Alignment) -> int:
+    """Count the sentences that a detector was trained on, unless they could recur by chance."""
     if not isinstance(detector, Learned):
         return 0
     count = int(np.isin(fingerprints(alignment.tokens), detector.model().seen).sum())
@@ -160,6 +162,7 @@ def _seen(detector: Scope, alignment: Alignment) -> int:
 def _detect(
     alignment: Alignment, detectors: Mapping[str, Scope], resources: Resources
 ) -> dict[tuple[str, str], Found]:
+    """Return the negations found, by detector and by "gold" or "predicted" cues."""
     batch, gold = Batch(alignment.tokens, resources), alignment.gold_cues
     batch.parse_for(detectors.values())
     own = {name: detector.cues(batch) for name, detector in detectors.items()}
@@ -178,9 +181,8 @@ def _detect(
 
 def _check(name: str, scopes: Scopes, cues: Cues, token_count: int) -> None:
     cue, start, end = map(np.asarray, scopes[:3])
-    if not len(cue) == len(start) == len(end) or not np.all(
-        np.isin(cue, cues.start) & (start >= 0) & (start <= end) & (end <= token_count)
-    ):
+    valid = len(cue) == len(start) == len(end) and np.isin(cue, cues.start).all()
+    if not (valid and np.all((start >= 0) & (start <= end) & (end <= token_count))):
         raise NegbenchError(
             f"The scope '{name}' returned bad rows. Each needs a `cue` from `cues.start`, and "
             "0 <= start <= end <= len(batch.tokens)."
@@ -188,6 +190,7 @@ def _check(name: str, scopes: Scopes, cues: Cues, token_count: int) -> None:
 
 
 def _cross_validated(corpus: GoldCorpus, resources: Resources) -> dict[str, Found]:
+    """Return what models fitted on the other domains find in each, by the kind of cues."""
     from negbench.components.scopes.learned.training import train
 
     domains = np.array(corpus.domains)
@@ -208,30 +211,22 @@ def _cross_validated(corpus: GoldCorpus, resources: Resources) -> dict[str, Foun
     return found
 
 
-def figures(corpus: GoldCorpus, runs: Sequence[Detections]) -> list[ScopeScore]:
-    """Return a row for each run. Cue measures are undefined where the corpus has no cues."""
-    has_cues = any(n.cue for sentence in corpus.sentences for n in sentence.negations)
-    domains, domain_of = np.unique(corpus.domains, return_inverse=True)
-    rows = []
-    for run in runs:
-        table = counts(corpus.sentences, run.found)
-        cells: dict[str, Any] = {}
-        for name, interval in measures(table).items():
-            cells |= columns_of(name, interval) if has_cues or not name.startswith("cue") else {}
-        by_domain = {
-            name: token_f1(table[domain_of == i]) for i, name in enumerate(domains.tolist())
-        }
-        rows.append(
-            ScopeScore(
-                detector=run.detector,
-                cues=run.cues,
-                format=corpus.format,
-                sentences=len(corpus.sentences),
-                negations=sum(len(sentence.negations) for sentence in corpus.sentences),
-                seen_in_training=run.seen,
-                leave_one_out=run.leave_one_out,
-                token_f1_by_domain=by_domain,
-                **cells,
-            )
-        )
-    return rows
+def _score(corpus: GoldCorpus, run: Detections) -> ScopeScore:
+    """Measure one run. Cue measures are undefined where the corpus has no cues."""
+    table, negations = counts(corpus.sentences, run.found), _negations(corpus)
+    intervals = measures(table)
+    if not any(negation.cue for negation in negations):
+        del intervals["cue_f1"], intervals["cue_exact_f1"]
+    domains = np.array(corpus.domains)
+    by_domain = {name: token_f1(table[domains == name]) for name in sorted(set(corpus.domains))}
+    return ScopeScore.of(
+        detector=run.detector,
+        cues=run.cues,
+        format=corpus.format,
+        sentences=len(corpus.sentences),
+        negations=len(negations),
+        seen_in_training=run.seen,
+        leave_one_out=run.leave_one_out,
+        token_f1_by_domain=by_domain,
+        **intervals,
+    )

@@ -1,28 +1,25 @@
 """Systems on test sets: the grid, and `evaluate`, which is the grid on whole files."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from negbench.errors import NegbenchError, unknown_name
 from negbench.experiments.slices import BUILT_IN, Slicer
-from negbench.experiments.stages import parser_version
 from negbench.experiments.systems import DEFAULT_PEER, Systems, answer, find_system, open_systems
 from negbench.experiments.test_sets import ReviewSet, calibration_set, file_sets, study_sets
-from negbench.lexicon.storage import among_fitted
-from negbench.runs.config import builtin_configs
+from negbench.runs.config import GridSettings, builtin_configs
 from negbench.runs.result import Result
 from negbench.runs.workspace import Workspace
-from negbench.runtime.arrays import Mask
 from negbench.scoring.peers import Peer
 from negbench.stats import findings
 from negbench.stats.evaluation import Evaluation
 from negbench.stats.findings import Standing
 from negbench.stats.negation import costs
 from negbench.stats.predictions import PREDICTIONS_FILE, Predictions, SystemName, write_predictions
-from negbench.stats.records import ALL, TWO_CLASSES, Cost, Record, counted, listed
+from negbench.stats.records import TWO_CLASSES, Cost, Record, counted, listed
 
 _MOST_OVERLAP = 0.9
 _LIBRARIES = ("numpy", "numba", "pyarrow")
@@ -32,11 +29,9 @@ def evaluation_flags(
     models: Sequence[str] | None, peers: Sequence[str] | None, defaults: bool, measure: str | None
 ) -> dict[str, Any]:
     """Return the keys that make a grid `evaluate`: no cells, and our scorer and VADER."""
-    named = {
-        "models": list(models or ()),
-        "peers": [*(peers or ()), *[DEFAULT_PEER, "vader"] * defaults],
-    }
+    usual = [DEFAULT_PEER, "vader"] if defaults else []
     no_cells: dict[str, Any] = {"scopes": [], "resolvers": [], "aggregators": []}
+    named = {"models": list(models or ()), "peers": [*(peers or ()), *usual]}
     return no_cells | named | {"measure": measure or "macro_f1", "cutoffs": "paper"}
 
 
@@ -47,10 +42,10 @@ def run_grid(workspace: Workspace, functions: Sequence[Peer] = ()) -> Result:
     if not any(map(len, sets.values())):
         raise NegbenchError(
             "Every test set is empty: no row has text, a rating and a negation cue (and is new to "
-            "a learned lexicon). `negbench evaluate` takes every row; `negbench score` "
-            "needs no rating."
+            "a learned lexicon). `negbench evaluate` takes every row; "
+            "`negbench score` needs no rating."
         )
-    return _run("grid", workspace, systems, sets, calibration_set(workspace))
+    return _run("grid", workspace, systems, sets)
 
 
 def run_evaluation(
@@ -58,91 +53,88 @@ def run_evaluation(
 ) -> Result:
     """Run the systems that the flags name on every row of the user's files, or on `sets`."""
     systems = open_systems(workspace, functions, as_scorers=True)
-    if not (systems.models or systems.peers):
+    if not systems.names:
         raise NegbenchError("There is no system to evaluate. Name one with --model or --peer.")
     sets = sets or file_sets(workspace)
     if not any(map(len, sets.values())):
         raise NegbenchError("No row has both a text and a rating or label. Check the columns.")
-    return _run("evaluate", workspace, systems, sets, None)
+    return _run("evaluate", workspace, systems, sets)
 
 
-@dataclass
-class Measured:
+class Measured(NamedTuple):
     """What one test set shows."""
 
-    rows: list[Record] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)
+    rows: list[Record]
+    findings: list[str]
 
 
 def _run(
-    experiment: str,
-    workspace: Workspace,
-    systems: Systems,
-    sets: dict[str, ReviewSet],
-    calibration: ReviewSet | None,
+    experiment: str, workspace: Workspace, systems: Systems, given: dict[str, ReviewSet]
 ) -> Result:
-    settings, notes = workspace.config.grid, list[str]()
+    settings, is_grid = workspace.config.grid, experiment == "grid"
+    calibration = calibration_set(workspace) if is_grid else None
+    keep, notes = settings.keep_overlap, list[str]()
     sets = {
-        name: _without_overlap(name, s, systems, settings.keep_overlap, notes)
-        for name, s in sets.items()
+        name: Slicer(_without_overlap(name, test_set, systems, keep, notes))
+        for name, test_set in given.items()
     }
     if calibration:
-        calibration = _without_overlap(
-            "calibration", calibration, systems, settings.keep_overlap, []
-        )
-    slicers = {name: Slicer(test_set) for name, test_set in sets.items()}
-    _require_columns(
-        [*(by for by in settings.by if by not in BUILT_IN), *filter(None, [settings.pair])], slicers
-    )
-    names = [*systems.models, *systems.peers]
-    compared = [find_system(names, written) for written in settings.compare or ()]
-    answers = answer(systems, list(sets.values()), calibration, settings.seeds)
-    predictions = [
-        Predictions(
-            name,
-            test_set.keys,
-            test_set.reviews.stars,
-            [replace(a, fitted_on_source=a.name.short in test_set.fitted) for a in found],
-            test_set.reviews.or_neutral if test_set.reviews.or_neutral.any() else None,
-            slicers[name].pairs(settings.pair) if settings.pair else None,
-            test_set.file_names(workspace),
-            test_set.reviews.row,
-        )
-        for (name, test_set), found in zip(sets.items(), answers, strict=True)
-    ]
+        calibration = _without_overlap("calibration", calibration, systems, keep, [])
+    _require_columns(settings, sets.values())
+    compared = [find_system(systems.names, written) for written in settings.compare or ()]
+    predictions = _predict(workspace, systems, sets, calibration)
     if settings.two_class:
-        sets = {p.test_set: sets[p.test_set].take(p.takes_a_side) for p in predictions}
-        slicers = {name: Slicer(test_set) for name, test_set in sets.items()}
-        predictions = [p.without_neutral() for p in predictions]
+        for name, whole in predictions.items():
+            sets[name] = Slicer(sets[name].test_set.take(whole.takes_a_side))
+            predictions[name] = whole.without_neutral()
     two_class_peer = any(peer.two_class for peer in systems.peers.values())
 
-    def measure(whole: Predictions) -> Measured:
-        no_neutral = experiment == "evaluate" and bool(whole.takes_a_side.all())
-        fair = (two_class_peer or no_neutral) and not settings.two_class
-        return measure_set(workspace, whole, slicers[whole.test_set], compared, fair)
+    def measure(name: str) -> Measured:
+        no_neutral = not is_grid and bool(predictions[name].takes_a_side.all())
+        also_two_classes = (two_class_peer or no_neutral) and not settings.two_class
+        return measure_set(workspace, predictions[name], sets[name], compared, also_two_classes)
 
-    measured = dict(zip(sets, workspace.workers.local.map(measure, predictions), strict=True))
+    measured = dict(zip(sets, workspace.workers.local.map(measure, list(sets)), strict=True))
     rows = [row for part in measured.values() for row in part.rows]
     if settings.treebank and not workspace.reviews:
         from negbench.experiments.negated_ratings import rating_errors
 
         rows += rating_errors(workspace)
-    versions = {f"peer {peer.name}": peer.identity for peer in systems.peers.values()}
-    for contestant in {id(c.resources): c for c in systems.models.values()}.values():
-        versions = parser_version(contestant.resources) | versions
     manifest = workspace.manifest(
         experiment,
         _LIBRARIES,
-        versions,
-        notice=_notice(workspace) if experiment == "grid" else "",
-        compare_with_paper=settings.compare_with_paper
-        and experiment == "grid"
-        and not workspace.reviews,
-        test_sets={name: test_set.sizes for name, test_set in sets.items()},
+        systems.versions,
+        notice=_notice(workspace) if is_grid else "",
+        compare_with_paper=is_grid and settings.compare_with_paper and not workspace.reviews,
+        test_sets={name: slicer.test_set.sizes for name, slicer in sets.items()},
         findings={name: part.findings for name, part in measured.items()},
         notes=notes,
     )
-    return Result.of(manifest, rows, {PREDICTIONS_FILE: write_predictions(predictions)})
+    return Result.of(manifest, rows, {PREDICTIONS_FILE: write_predictions(predictions.values())})
+
+
+def _predict(
+    workspace: Workspace,
+    systems: Systems,
+    sets: dict[str, Slicer],
+    calibration: ReviewSet | None,
+) -> dict[str, Predictions]:
+    """Run every system on every set."""
+    settings, predictions = workspace.config.grid, {}
+    by_set = answer(systems, [each.test_set for each in sets.values()], calibration, settings.seeds)
+    for (name, slicer), answers in zip(sets.items(), by_set, strict=True):
+        test_set, reviews = slicer.test_set, slicer.test_set.reviews
+        predictions[name] = Predictions(
+            name,
+            test_set.keys,
+            reviews.stars,
+            [replace(own, fitted_on_source=own.name.short in test_set.fitted) for own in answers],
+            or_neutral=reviews.or_neutral if reviews.or_neutral.any() else None,
+            pairs=slicer.pairs(settings.pair) if settings.pair else None,
+            file=test_set.file_names(workspace),
+            row=reviews.row,
+        )
+    return predictions
 
 
 def _without_overlap(
@@ -151,20 +143,14 @@ def _without_overlap(
     """Leave out, for all systems alike, the texts that any of them was fitted on.
 
     If that is nearly all, the rest is just what training held out. So the set stays whole, and
-    the systems are marked.
+    the systems are marked. A sentence on what was done is added to `notes`.
     """
-    by_digests: dict[int, Mask] = {}
-    seen: dict[SystemName, Mask] = {}
-    for system, digests in systems.fitted_on.items():
-        if id(digests) not in by_digests:
-            by_digests[id(digests)] = among_fitted(test_set.keys, digests)
-        if by_digests[id(digests)].any():
-            seen[system] = by_digests[id(digests)]
+    seen = systems.fitted_on(test_set)
     if not seen:
         return test_set
     overlap = np.logical_or.reduce(list(seen.values()))
-    fitted = listed(list(dict.fromkeys("the lexicon" if s.is_model else s.short for s in seen)))
-    count = int(overlap.sum())
+    subjects = dict.fromkeys("the lexicon" if system.is_model else system.short for system in seen)
+    fitted, count = listed(list(subjects)), int(overlap.sum())
     if not keep and count <= _MOST_OVERLAP * len(test_set):
         notes.append(f"{name}: left out {counted(count, 'text')} that {fitted} had been fitted on.")
         return replace(test_set.take(~overlap), overlap=count)
@@ -181,15 +167,13 @@ def _without_overlap(
     return replace(test_set, fitted=[*test_set.fitted, *(system.short for system in seen)])
 
 
-def _require_columns(columns: Sequence[str], slicers: dict[str, Slicer]) -> None:
-    """A column that only some sets have is used in those."""
-    for column in columns:
-        if not any(slicer.has(column) for slicer in slicers.values()):
-            known = [
-                *BUILT_IN,
-                *(name for slicer in slicers.values() for name in slicer.column_names),
-            ]
-            raise unknown_name("column", column, dict.fromkeys(known))
+def _require_columns(settings: GridSettings, slicers: Collection[Slicer]) -> None:
+    """Refuse a column to slice or pair by that no set has. One that some have is used in those."""
+    columns = [by for by in settings.by if by not in BUILT_IN]
+    for column in filter(None, [*columns, settings.pair]):
+        if not any(slicer.has(column) for slicer in slicers):
+            known = (name for slicer in slicers for name in slicer.columns.column_names)
+            raise unknown_name("column", column, dict.fromkeys([*BUILT_IN, *known]))
 
 
 def measure_set(
@@ -202,38 +186,33 @@ def measure_set(
     """Measure and test the systems on one set, and with a `slicer` on the config's slices."""
     if not len(predictions):
         return Measured([], ["The set is empty: nothing was measured."])
-    settings, seed, measured = workspace.config.grid, workspace.config.seed, Measured()
+    settings, seed = workspace.config.grid, workspace.config.seed
     also = [(compared[0], compared[1])] if compared else []
+    rows: list[Record] = []
 
-    def add(part: Predictions, name: str, measures: Sequence[str]) -> tuple[Evaluation, Standing]:
-        evaluation = Evaluation(part, seed, settings.resamples, name)
-        rows = evaluation.scores
-        tests = [t for m in dict.fromkeys(measures) for t in evaluation.comparisons(rows, m, also)]
-        measured.rows += [*rows, *tests]
-        return evaluation, Standing(rows, tests, settings.measure)
+    def add_rows(evaluation: Evaluation, *further_measures: str) -> Standing:
+        tests = []
+        for measure in dict.fromkeys([settings.measure, *further_measures]):
+            tests += evaluation.comparisons(evaluation.scores, measure, also)
+        rows.extend([*evaluation.scores, *tests])
+        return Standing(evaluation.scores, tests, settings.measure)
 
-    evaluation, whole = add(predictions, ALL, [settings.measure, "pn", "ri"])
-    measured.findings += findings.set_findings(evaluation, whole)
-    standings, prices = [], list[Cost]()
+    def add_slice(name: str, part: Predictions) -> Standing:
+        return add_rows(Evaluation(part, seed, settings.resamples, name))
+
+    evaluation = Evaluation(predictions, seed, settings.resamples)
+    whole = add_rows(evaluation, "pn", "ri")
+    standings, found = [], list[Cost]()
     if also_two_classes and predictions.takes_a_side.any():
-        standings.append(add(predictions.without_neutral(), TWO_CLASSES, [settings.measure])[1])
-    for by in dict.fromkeys(settings.by):
-        assert slicer is not None
-        parts = slicer.slices(by)
-        standings += [
-            add(predictions.take(np.flatnonzero(p.rows)), p.name, [settings.measure])[1]
-            for p in parts
-        ]
-        if by in ("negated", "cue"):
-            contrasts = [(part, slicer.plain) for part in parts]
-            contrasts += [(part, parts[0]) for part in parts[1:] if by == "cue"]
-            for chosen, against in contrasts:
-                prices += costs(
-                    predictions, slicer.lengths, chosen, against, seed, settings.resamples
-                )
-    measured.rows += prices
-    measured.findings += findings.further_findings(whole, standings, prices)
-    return measured
+        standings.append(add_slice(TWO_CLASSES, predictions.without_neutral()))
+    if slicer:
+        for by in dict.fromkeys(settings.by):
+            for name, chosen in slicer.slices(by):
+                standings.append(add_slice(name, predictions.take(np.flatnonzero(chosen))))
+            for part, other in slicer.contrasts(by):
+                found += costs(predictions, slicer.lengths, part, other, seed, settings.resamples)
+    sentences = findings.set_findings(evaluation, whole)
+    return Measured([*rows, *found], sentences + findings.further_findings(whole, standings, found))
 
 
 def _notice(workspace: Workspace) -> str:

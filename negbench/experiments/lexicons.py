@@ -1,6 +1,7 @@
 """The lexicon that a config's sources compile to."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from negbench.errors import NegbenchError, unknown_name
@@ -19,7 +20,7 @@ def located(sources: Sequence[str | Path]) -> list[str]:
     for source in map(str, sources):
         if source not in SOURCE_NAMES and not Path(source).is_file():
             raise NegbenchError(_no_such_lexicon(source, Path(source)))
-    return [str(s if s in SOURCE_NAMES else Path(s).resolve()) for s in sources]
+    return [str(name if name in SOURCE_NAMES else Path(name).resolve()) for name in sources]
 
 
 def with_lexicon(workspace: Workspace, sources: Sequence[str], **settings: bool) -> Workspace:
@@ -28,20 +29,16 @@ def with_lexicon(workspace: Workspace, sources: Sequence[str], **settings: bool)
 
 @stage
 def compiled_lexicon(workspace: Workspace) -> Lexicon:
-    """The sources as they are. It defines the hard sets, and is a learned lexicon's prior."""
+    """Return the sources' lexicon. It defines the hard sets, and is a learned lexicon's prior."""
     settings = workspace.config.lexicon
     sources = [_source(workspace, name) for name in settings.sources]
     files = workspace.read(file for source in sources for file in source.files)
     if stored := stored_among(sources, drop_neutral=settings.drop_neutral):
         return stored
-    table = cached_table(
-        "lexicons",
-        workspace.key(files, settings.sources, settings.drop_neutral),
-        lambda: compile_entries(
-            sources, drop_neutral=settings.drop_neutral, jobs=workspace.workers.jobs
-        ),
-    )
-    return Lexicon(table, phrases=settings.phrases)
+    key = workspace.key(files, settings.sources, settings.drop_neutral)
+    jobs = workspace.workers.jobs
+    build = partial(compile_entries, sources, drop_neutral=settings.drop_neutral, jobs=jobs)
+    return Lexicon(cached_table("lexicons", key, build), phrases=settings.phrases)
 
 
 def _source(workspace: Workspace, name: str) -> SourceFiles:

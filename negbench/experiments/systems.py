@@ -1,9 +1,11 @@
 """The models and peers that a study compares, and their answers on its test sets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import partial
+from itertools import pairwise, product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +14,11 @@ from negbench.components.batch import Batch, Resources
 from negbench.components.registry import KINDS, create, swept
 from negbench.errors import NegbenchError, unknown_name
 from negbench.experiments.lexicons import SHIPPED_SOURCE, with_lexicon
-from negbench.experiments.stages import resources_for
+from negbench.experiments.stages import parser_version, resources_for
 from negbench.experiments.test_sets import ReviewSet
+from negbench.lexicon.storage import among_fitted
 from negbench.runs.workspace import Workspace
-from negbench.runtime.arrays import Floats, Keys, offsets_of
+from negbench.runtime.arrays import Floats, Mask, offsets_of
 from negbench.runtime.progress import track
 from negbench.scoring.model import Model
 from negbench.scoring.peers import Peer, open_peer
@@ -27,26 +30,44 @@ from negbench.text.tokens import tokenise
 DEFAULT_PEER = "negbench"
 
 
-@dataclass(frozen=True)
-class Contestant:
-    """A model of the grid, with what it runs on."""
+class ModelGroup(NamedTuple):
+    """Models that run on one lexicon, and so can share their terms, parses and scopes."""
 
-    model: Model
+    models: dict[SystemName, Model]
     resources: Resources
-    cutoffs: tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Systems:
-    models: dict[SystemName, Contestant]
+    """The systems of one run."""
+
+    groups: list[ModelGroup]
     peers: dict[SystemName, Peer]
+    as_scorers: bool
+    """Whether a model has the lexicon and cut-offs that `negbench score` gives it."""
 
     @property
-    def fitted_on(self) -> dict[SystemName, Keys]:
-        """The digests of each system's training texts, where it keeps any."""
-        models = {name: c.resources.lexicon.fitted_on for name, c in self.models.items()}
-        peers = {name: peer.fitted_on for name, peer in self.peers.items()}
-        return {n: keys for n, keys in (models | peers).items() if keys is not None and len(keys)}
+    def names(self) -> list[SystemName]:
+        return [*(name for group in self.groups for name in group.models), *self.peers]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The parser's and the peers' identities, for a manifest."""
+        parser = (parser_version(group.resources) for group in self.groups)
+        peers = {f"peer {peer.name}": peer.identity for peer in self.peers.values()}
+        return next(filter(None, parser), {}) | peers
+
+    def fitted_on(self, test_set: ReviewSet) -> dict[SystemName, Mask]:
+        """Return which of a set's texts each system was fitted on, for those that saw any."""
+        models = [(list(group.models), group.resources.lexicon.fitted_on) for group in self.groups]
+        peers = [([name], peer.fitted_on) for name, peer in self.peers.items()]
+        seen: dict[SystemName, Mask] = {}
+        for names, digests in (*models, *peers):
+            if digests is None or not len(digests):
+                continue
+            if (texts := among_fitted(test_set.keys, digests)).any():
+                seen |= dict.fromkeys(names, texts)
+        return seen
 
 
 def find_system(names: Sequence[SystemName], written: str) -> SystemName:
@@ -60,59 +81,55 @@ def find_system(names: Sequence[SystemName], written: str) -> SystemName:
 def open_systems(
     workspace: Workspace, functions: Sequence[Peer] = (), *, as_scorers: bool = False
 ) -> Systems:
-    """Open the config's models, under each of its lexicons, and its peers.
-
-    With `as_scorers`, a model has the lexicon and cut-offs that `negbench score` gives it.
-    """
+    """Open the config's models, under each of its lexicons, and its peers."""
     settings = workspace.config.grid
     models = _models(workspace, with_baseline=not as_scorers)
-    specs = [*settings.peers, *[DEFAULT_PEER] * ("default" in settings.models)]
+    specs = [*settings.peers, DEFAULT_PEER] if "default" in settings.models else settings.peers
     peers = [*functions, *(_peer(workspace, spec) for spec in dict.fromkeys(specs))]
     named = {SystemName("peer", peer.name): peer for peer in peers}
-    labels = [Path(source).stem for source in settings.lexicons]
-    if len(named) < len(peers) or len(set(labels)) < len(labels):
+    lexicons = {Path(source).stem: source for source in settings.lexicons}
+    if len(named) < len(peers) or len(lexicons) < len(settings.lexicons):
         raise NegbenchError("Two peers or lexicons have the same name. Rename one of their files.")
-    groups = [
-        (label, with_lexicon(workspace, [source]), models)
-        for label, source in zip(labels, settings.lexicons, strict=True)
-    ]
-    if (
-        not groups
-        and as_scorers
-        and workspace.source == "demo"
-        and "lexicon" not in workspace.flags
-    ):
+    if lexicons:
+        plans = [(with_lexicon(workspace, [lexicons[name]]), models, name) for name in lexicons]
+    elif as_scorers and workspace.source == "demo" and "lexicon" not in workspace.flags:
         shipped = [model for model in models if model.resolver.reads_cues]
-        groups = [("", workspace, [model for model in models if model not in shipped])]
-        groups.append(("", with_lexicon(workspace, [SHIPPED_SOURCE]), shipped))
-    contestants = {}
-    for label, own, members in groups or [("", workspace, models)]:
-        resources = resources_for(own, members) if members else None
-        for model in members:
-            assert resources is not None
-            cutoffs = Scorer(model, resources).cutoffs if as_scorers else PAPER_CUTOFFS
-            scope, resolver, aggregator = model.name.rsplit("/", 2)
-            contestants[SystemName(scope, resolver, aggregator, label)] = Contestant(
-                model, resources, cutoffs
-            )
-    return Systems(contestants, named)
+        others = [model for model in models if model not in shipped]
+        plans = [(workspace, others, ""), (with_lexicon(workspace, [SHIPPED_SOURCE]), shipped, "")]
+    else:
+        plans = [(workspace, models, "")]
+    groups = [_group(own, members, lexicon) for own, members, lexicon in plans if members]
+    return Systems(groups, named, as_scorers)
+
+
+def _group(workspace: Workspace, models: list[Model], lexicon: str) -> ModelGroup:
+    named = {SystemName._make([*model.name.rsplit("/", 2), lexicon]): model for model in models}
+    return ModelGroup(named, resources_for(workspace, models))
 
 
 def _models(workspace: Workspace, with_baseline: bool) -> list[Model]:
-    """Every name is checked before any work, and a bad one is reported with its config's line."""
-    names: dict[str, list[str]] = {}
-    for key in (*(f"{kind}s" for kind in KINDS), "models"):
-        names[key] = []
-        for written in getattr(workspace.config.grid, key):
-            try:
-                for name in [] if (key, written) == ("models", "default") else swept(written):
-                    Model.named(name) if key == "models" else create(key.removesuffix("s"), name)
-                    names[key].append(name)
-            except NegbenchError as error:
-                raise workspace.error(("grid", key, written), str(error)) from None
-    cells = map("/".join, product(names["scopes"], names["resolvers"], names["aggregators"]))
-    every = [*[str(BASELINE)] * with_baseline, *cells, *names["models"]]
-    return [Model.named(name) for name in dict.fromkeys(every)]
+    """Return the baseline, the grid's cells, and the models that are named whole."""
+    levels = [_checked_names(workspace, kind) for kind in KINDS]
+    names = [*map("/".join, product(*levels)), *_checked_names(workspace, "model")]
+    if with_baseline:
+        names.insert(0, str(BASELINE))
+    return [Model.named(name) for name in dict.fromkeys(names)]
+
+
+def _checked_names(workspace: Workspace, kind: str) -> list[str]:
+    """Return the grid's names of one kind, with sweeps expanded, before any work is done."""
+    build = Model.named if kind == "model" else partial(create, kind)
+    names = []
+    for written in getattr(workspace.config.grid, f"{kind}s"):
+        if (kind, written) == ("model", "default"):
+            continue
+        try:
+            for name in swept(written):
+                build(name)
+                names.append(name)
+        except NegbenchError as error:
+            raise workspace.error(("grid", f"{kind}s", written), str(error)) from None
+    return names
 
 
 def _peer(workspace: Workspace, spec: str) -> Peer:
@@ -129,55 +146,59 @@ def _peer(workspace: Workspace, spec: str) -> Peer:
     return peer
 
 
+class _Scored(NamedTuple):
+    """One system's scores for the texts of all the sets, in a row."""
+
+    name: SystemName
+    by_seed: list[Floats]
+    cutoffs: tuple[float, float]
+    coverage: list[float]
+    """For each set, the share of its words that the lexicon scores."""
+
+
 def answer(
     systems: Systems, sets: Sequence[ReviewSet], calibration: ReviewSet | None, seeds: int
 ) -> list[list[Answers]]:
     """Return each set's answers from each system. `calibration` is for fitting their cut-offs."""
-    groups = [*sets, *([calibration] if calibration else [])]
-    texts = pa.concat_arrays([group.reviews.text.cast(pa.large_string()) for group in groups])
-    bounds = offsets_of(np.array([len(group) for group in groups]))
-    parts = list(map(slice, bounds[: len(sets)], bounds[1:]))
-    by_set: list[list[Answers]] = [[] for _ in sets]
-
-    def add(
-        name: SystemName, runs: list[Floats], cutoffs: tuple[float, float], coverage: list[float]
-    ) -> None:
-        if calibration:
-            cutoffs = fit_cutoffs(runs[0][bounds[-2] :], calibration.reviews.stars)
-        answers = Answers.cut(name, runs[0], cutoffs, runs[1:])
-        for found, part, share in zip(by_set, parts, coverage, strict=True):
-            found.append(replace(answers.take(part), token_coverage=share))
-
     for name, peer in systems.peers.items():
         if calibration and peer.covers and not peer.covers(calibration.reviews.text).all():
             raise NegbenchError(
                 f"To fit the cut-offs of '{name.short}', it needs predictions for further reviews. "
                 "`negbench sample -o FOLDER` writes them to calibration.jsonl."
             )
-    tokens = tokenise(texts) if systems.models else None
-    batches: dict[int, tuple[Batch, list[float]]] = {}
-    with track("Running the models", len(systems.models)) as advance:
-        for name, contestant in systems.models.items():
-            model, resources = contestant.model, contestant.resources
-            if id(resources) not in batches:
-                assert tokens is not None
-                sharing = (c.model for c in systems.models.values() if c.resources is resources)
-                components = [part for other in sharing for part in other.components]
-                batch = Batch.for_scores(tokens, resources, components)
-                batch.parse_for(components)
-                batches[id(resources)] = batch, _coverage(batch, parts)
-            batch, coverage = batches[id(resources)]
-            steps = range(seeds if model.resolver.random else 1)
-            add(
-                name,
-                [model.run(batch.reseeded(s)).scores for s in steps],
-                contestant.cutoffs,
-                coverage,
-            )
-            advance(1)
-    for name, peer in systems.peers.items():
-        add(name, [peer.score(texts)], peer.cutoffs, [np.nan] * len(sets))
+    every = [*sets, calibration] if calibration else sets
+    texts = pa.concat_arrays([part.reviews.text.cast(pa.large_string()) for part in every])
+    bounds = offsets_of(np.array([len(test_set) for test_set in sets]))
+    parts = [slice(start, end) for start, end in pairwise(bounds)]
+    by_set: list[list[Answers]] = [[] for _ in sets]
+    for name, (scores, *reseeded), cutoffs, coverage in _score(systems, texts, parts, seeds):
+        if calibration:
+            cutoffs = fit_cutoffs(scores[bounds[-1] :], calibration.reviews.stars)
+        answers = Answers.cut(name, scores, cutoffs, reseeded)
+        for found, part, share in zip(by_set, parts, coverage, strict=True):
+            found.append(replace(answers.take(part), token_coverage=share))
     return by_set
+
+
+def _score(
+    systems: Systems, texts: pa.Array, parts: Sequence[slice], seeds: int
+) -> Iterator[_Scored]:
+    """Run the models, under each seed if they draw at random, and then the peers."""
+    tokens = tokenise(texts if systems.groups else [])
+    with track("Running the models", len(systems.names) - len(systems.peers)) as advance:
+        for models, resources in systems.groups:
+            components = [part for model in models.values() for part in model.components]
+            batch = Batch.for_scores(tokens, resources, components)
+            batch.parse_for(components)
+            coverage = _coverage(batch, parts)
+            for name, model in models.items():
+                steps = range(seeds if model.resolver.random else 1)
+                by_seed = [model.run(batch.reseeded(step)).scores for step in steps]
+                cutoffs = Scorer(model, resources).cutoffs if systems.as_scorers else PAPER_CUTOFFS
+                yield _Scored(name, by_seed, cutoffs, coverage)
+                advance(1)
+    for name, peer in systems.peers.items():
+        yield _Scored(name, [peer.score(texts)], peer.cutoffs, [np.nan] * len(parts))
 
 
 def _coverage(batch: Batch, parts: Sequence[slice]) -> list[float]:

@@ -24,7 +24,7 @@ from negbench.runtime.arrays import Ints, Keys, Mask
 from negbench.runtime.cache import cached_table
 from negbench.runtime.columns import from_numpy, from_strings, to_numpy
 from negbench.scoring.model import Model
-from negbench.stats.measures import PAPER_CUTOFFS, score_classes, star_classes
+from negbench.stats.measures import CLASS_NAMES, score_classes, star_classes
 from negbench.stats.predictions import BASELINE
 from negbench.text.cues import reviews_with_cue
 from negbench.text.sampling import Sample, as_reviews, draw_sample, lowest_ranks
@@ -32,15 +32,18 @@ from negbench.text.tokens import Tokens, tokenise
 
 log = logging.getLogger(__name__)
 
-# A pool is the reviews with a cue ("any", 0), or those of a true class that are hard by a rule.
 Pool = tuple[str, int]
+"""A rule and a true class: the reviews of that class that the rule calls hard."""
 _ANY: Pool = ("any", 0)
+"""The pool of all reviews with a cue."""
 _FEWEST_CALIBRATION_REVIEWS = 50
 _TEXTS_PER_BATCH = 10_000
 
 
 @dataclass(frozen=True)
 class ReviewSet:
+    """A test set's reviews, and where they came from."""
+
     reviews: Reviews
     files: Sequence[Path]
     reading: ReadOptions
@@ -68,37 +71,29 @@ class ReviewSet:
     @property
     def sizes(self) -> SetSizes:
         counts = np.bincount(star_classes(self.reviews.stars) + 1, minlength=3).tolist()
-        classes = dict(zip(("negative", "neutral", "positive"), counts, strict=True))
-        size = len(self)
-        return SetSizes(
-            requested=self.requested or size, size=size, overlap=self.overlap, **classes
-        )
+        classes = dict(zip(CLASS_NAMES, counts, strict=True))
+        requested = self.requested or len(self)
+        return SetSizes(requested=requested, size=len(self), overlap=self.overlap, **classes)
 
     def file_names(self, workspace: Workspace) -> pa.Array:
         """Return each text's file: as the user named it, or as the config does."""
-        names = self.reviews.file.dictionary.to_pylist()
-        shown = (
-            name
-            if workspace.reviews and "standard-input" not in name
-            else workspace.label(Path(name))
-            for name in names
-        )
-        return from_strings(list(shown)).take(self.reviews.file.indices)
+        shown = []
+        for name in self.reviews.file.dictionary.to_pylist():
+            as_named = workspace.reviews and "standard-input" not in name
+            shown.append(name if as_named else workspace.label(Path(name)))
+        return from_strings(shown).take(self.reviews.file.indices)
 
     @cached_property
     def with_columns(self) -> Reviews:
         """The reviews with all of their input's columns, for which the files are read again."""
         if self.reviews.columns is not None or not len(self):
             return self.reviews
-        files = {
-            name: number for number, name in enumerate(self.reviews.file.dictionary.to_pylist())
-        }
+        numbers = {name: i for i, name in enumerate(self.reviews.file.dictionary.to_pylist())}
 
         def places(reviews: Reviews) -> Ints:
-            numbers = np.array(
-                [files.get(name, -1) for name in reviews.file.dictionary.to_pylist()]
-            )
-            return (numbers[to_numpy(reviews.file.indices)] << 40) + reviews.row
+            """Return each review's file and row as one number."""
+            files = [numbers.get(name, -1) for name in reviews.file.dictionary.to_pylist()]
+            return (np.array(files)[to_numpy(reviews.file.indices)] << 40) + reviews.row
 
         wanted = places(self.reviews)
         chunks = read_chunks(self.files, self.reading, rated=True, keep_rows=True)
@@ -128,7 +123,7 @@ def named_files(workspace: Workspace) -> list[Path]:
 
 @stage
 def study_sets(workspace: Workspace) -> dict[str, ReviewSet]:
-    """The config's test sets. Given the user's reviews, every one is drawn from those."""
+    """Return the config's test sets. Given the user's reviews, every one is drawn from those."""
     if (sampler := _sampler(workspace)) is not workspace:
         return study_sets(sampler)
     if not workspace.config.test_sets:
@@ -138,23 +133,20 @@ def study_sets(workspace: Workspace) -> dict[str, ReviewSet]:
         if workspace.reviews or not settings.file:
             sets[name] = _drawn(workspace)[0][name]
         elif settings.optional and not workspace.path(settings.file).exists():
-            log.info(
-                "Passed over the set '%s': there is no %s.", name, workspace.path(settings.file)
-            )
+            path = workspace.path(settings.file)
+            log.info("Passed over the set '%s': there is no %s.", name, path)
         else:
-            sets[name] = _whole(workspace, settings)
+            sets[name] = _whole(workspace, settings.file, settings)
     return sets
 
 
 @stage
 def file_sets(workspace: Workspace) -> dict[str, ReviewSet]:
-    """A test set of all the rows of each file, folder or glob that the user named."""
+    """Return a test set of all the rows of each file, folder or glob that the user named."""
     reading = replace(workspace.reading, or_neutral=True)
-    names = [
-        Path(pattern).resolve().name if pattern != "-" else "input" for pattern in workspace.reviews
-    ]
-    sets = {}
-    for pattern, name in zip(workspace.reviews, names, strict=True):
+    patterns, sets = workspace.reviews, {}
+    names = ["input" if pattern == "-" else Path(pattern).resolve().name for pattern in patterns]
+    for pattern, name in zip(patterns, names, strict=True):
         files = workspace.review_files(pattern)
         reviews = read_reviews(files, reading, rated=True)
         sets[name if names.count(name) == 1 else pattern] = ReviewSet(reviews, files, reading)
@@ -167,7 +159,7 @@ def sets_of(workspace: Workspace, experiment: str) -> dict[str, ReviewSet]:
 
 @stage
 def calibration_set(workspace: Workspace) -> ReviewSet | None:
-    """Reviews that are in no test set, when the cut-offs are to be fitted."""
+    """Return reviews that are in no test set, if the cut-offs are to be fitted."""
     if workspace.config.grid.cutoffs == "paper":
         return None
     spare = _drawn(_sampler(workspace))[1]
@@ -195,14 +187,13 @@ def run_sample(workspace: Workspace) -> Result:
         files[f"{name}.jsonl"] = json_lines(pa.table(columns)).to_pybytes()
     sizes = {name: chosen.sizes for name, chosen in sets.items()}
     paper = workspace.config.grid.compare_with_paper and not workspace.reviews
-    return Result(
-        workspace.manifest("sample", [], {}, test_sets=sizes, compare_with_paper=paper), files
-    )
+    manifest = workspace.manifest("sample", [], {}, test_sets=sizes, compare_with_paper=paper)
+    return Result(manifest, files)
 
 
 @stage
 def _sampler(workspace: Workspace) -> Workspace:
-    """The workspace whose test sets this one uses: itself, or that of `test_sets_from`."""
+    """Return the workspace whose test sets this one uses: itself, or that of `test_sets_from`."""
     name = workspace.config.test_sets_from
     if name is None or workspace.reviews:
         return workspace
@@ -212,11 +203,10 @@ def _sampler(workspace: Workspace) -> Workspace:
     return other
 
 
-def _whole(workspace: Workspace, settings: SetSettings) -> ReviewSet:
-    files = workspace.files(settings.file or "")
-    reading = replace(
-        settings.input.options if settings.input else workspace.reading, or_neutral=True
-    )
+def _whole(workspace: Workspace, file: str, settings: SetSettings) -> ReviewSet:
+    files = workspace.files(file)
+    options = settings.input.options if settings.input else workspace.reading
+    reading = replace(options, or_neutral=True)
     if settings.kind == "treebank-pairs":
         from negbench.experiments.negated_ratings import negation_pairs, pair_reviews
 
@@ -229,18 +219,18 @@ def _whole(workspace: Workspace, settings: SetSettings) -> ReviewSet:
 
 @stage
 def _drawn(workspace: Workspace) -> tuple[dict[str, ReviewSet], ReviewSet]:
-    """The sampled sets, and spare reviews with a cue that are in none of them."""
+    """Return the sampled sets, and spare reviews with a cue that are in none of them."""
     config, files, reading = workspace.config, named_files(workspace), workspace.reading
-    sets = {n: s for n, s in config.test_sets.items() if workspace.reviews or not s.file}
+    every = config.test_sets.items()
+    sets = {name: settings for name, settings in every if workspace.reviews or not settings.file}
     sizes = _pool_sizes(sets, config.grid.calibration_size)
     baseline = Resources(compiled_lexicon(workspace), config.seed)
     key = workspace.key(files, reading, list(sizes.items()), config.seed, baseline.lexicon.digest)
 
     def draw() -> pa.Table:
         qualify, lengths = partial(_qualify, baseline, tuple(sizes)), list(sizes.values())
-        return draw_sample(
-            files, reading, qualify, lengths, config.seed, workspace.workers, key
-        ).to_table()
+        sample = draw_sample(files, reading, qualify, lengths, config.seed, workspace.workers, key)
+        return sample.to_table()
 
     sample = Sample.from_table(cached_table("samples", key, draw))
     sample.tally.report()
@@ -271,14 +261,16 @@ def _pool_sizes(sets: Mapping[str, SetSettings], spare: int) -> dict[Pool, int]:
 def _qualify(
     baseline: Resources, pools: Sequence[Pool], reviews: Reviews, tokens: Tokens
 ) -> list[Mask]:
-    """Reviews that the lexicon was learned from are never drawn."""
-    eligible = reviews_with_cue(tokens) & ~among_fitted(
-        tokens.review_keys, baseline.lexicon.fitted_on
-    )
+    """Return which reviews may enter each pool: never one that the lexicon was learned from."""
+    fitted = among_fitted(tokens.review_keys, baseline.lexicon.fitted_on)
+    eligible = reviews_with_cue(tokens) & ~fitted
     scores = Model.named(str(BASELINE)).run(Batch(tokens, baseline)).scores
-    truth, said = star_classes(reviews.stars), score_classes(scores, PAPER_CUTOFFS)
+    truth, said = star_classes(reviews.stars), score_classes(scores)
     hard = {"opposite": said == -truth, "wrong": said != truth}
-    return [eligible if p == _ANY else eligible & (truth == p[1]) & hard[p[0]] for p in pools]
+    return [
+        eligible if (rule, true_class) == _ANY else eligible & hard[rule] & (truth == true_class)
+        for rule, true_class in pools
+    ]
 
 
 def _from_pools(settings: SetSettings, pools: dict[Pool, pa.Table]) -> pa.Table:

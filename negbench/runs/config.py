@@ -36,9 +36,8 @@ def measure_column(name: object) -> str:
     """Return the column of a measure that is written as `accuracy`, `macro-f1` or `PN`."""
     column = str(name).lower().replace("-", "_").replace("accuracy", "ri")
     if column not in MEASURE_NAMES:
-        raise unknown_name(
-            "measure", str(name), (n.lower().replace(" ", "-") for n in MEASURE_NAMES.values())
-        )
+        known = (shown.lower().replace(" ", "-") for shown in MEASURE_NAMES.values())
+        raise unknown_name("measure", str(name), known)
     return column
 
 
@@ -56,7 +55,9 @@ class InputSettings(Settings):
 
     @property
     def options(self) -> ReadOptions:
-        given: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in self}
+        given = dict(self)
+        if isinstance(self.text_column, list):
+            given["text_column"] = tuple(self.text_column)
         return ReadOptions(**given)
 
 
@@ -184,19 +185,19 @@ class Config(Settings):
 
     @field_validator("test_sets")
     @classmethod
-    def _name_gives_kind(cls, sets: dict[str, SetSettings]) -> dict[str, SetSettings]:
+    def _complete_sets(cls, sets: dict[str, SetSettings]) -> dict[str, SetSettings]:
+        """Check the sets, give a set its name as its kind if that is one, and drop empty sets."""
+        kept = {}
         for name, settings in sets.items():
-            if not (settings.kind or settings.file or name in SET_KINDS):
+            if not settings.kind and name in SET_KINDS:
+                settings = settings.model_copy(update={"kind": name})
+            if not (settings.kind or settings.file):
                 raise ValueError(f"'{name}' needs a `file`, or a `kind`: {', '.join(SET_KINDS)}")
             if settings.kind == "treebank-pairs" and not settings.file:
                 raise ValueError(f"'{name}' needs the treebank's `file`")
-        return {
-            name: settings.model_copy(update={"kind": name})
-            if not settings.kind and name in SET_KINDS
-            else settings
-            for name, settings in sets.items()
-            if settings.size
-        }
+            if settings.size:
+                kept[name] = settings
+        return kept
 
     def as_read_by(self, experiment: str) -> dict[str, Any]:
         """Return the keys that an experiment reads, as JSON values."""
@@ -240,7 +241,7 @@ def find_config(name: str | Path, folder: Path = Path()) -> Path:
 
 def load_config(file: Path, flags: Flags | None = None) -> Config:
     """Read and validate a config, with the keys of `flags` in place of its own."""
-    content = _overlaid(_read_toml(file), flags or {})
+    content = overlaid(_read_toml(file), flags or {})
     try:
         config = Config.model_validate(content)
     except ValidationError as invalid:
@@ -261,7 +262,7 @@ def config_error(file: Path, flags: Flags, location: Location, message: str) -> 
     """Return an error that names the line of a key, unless a flag set that key."""
     if len(location) > 1 and location[1] in flags.get(str(location[0]), {}):
         return NegbenchError(message)
-    text = re.sub(r"(?m)^\s*?#.*$", lambda m: "\n" * m[0].count("\n"), file.read_text("utf-8-sig"))
+    text = re.sub(r"(?m)^[ \t]*#.*$", "", file.read_text("utf-8-sig"))
     position = None
     for key in location:
         word = re.compile(rf"(?<![\w-]){re.escape(str(key))}[\"']?\s*[=.\],]")
@@ -286,21 +287,21 @@ def _read_toml(file: Path, within: tuple[Path, ...] = ()) -> dict[str, Any]:
     if "extends" not in content:
         return content
     base = find_config(str(content.pop("extends")), file.parent)
-    return _overlaid(_read_toml(base, (*within, file.resolve())), content)
+    return overlaid(_read_toml(base, (*within, file.resolve())), content)
 
 
-def _overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """A table in `changes` replaces only the keys that it gives."""
-    return base | {
-        key: base[key] | value
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-        else value
-        for key, value in changes.items()
-    }
+def overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Lay keys over a config's. A table in `changes` replaces only the keys that it gives."""
+    merged = base | changes
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            merged[key] = base[key] | value
+    return merged
 
 
 def _explain(errors: list[Any]) -> tuple[Location, str]:
     # A mistyped key also leaves the right one missing, so it is the better thing to report.
+    """Return the place and a plain account of the most telling of pydantic's errors."""
     error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
     location = error["loc"]
     if error["type"] == "extra_forbidden":
@@ -309,13 +310,15 @@ def _explain(errors: list[Any]) -> tuple[Location, str]:
         choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
         kind = f"value of '{location[-1]}':"
         return location, str(unknown_name(kind, str(error["input"]), choices))
-    same = [e["msg"] for e in errors if e["input"] is error["input"]]
-    causes = ", or ".join(dict.fromkeys(m.removeprefix("Value error, ") for m in same))
+    # A value that fits no member of a union has an error for each.
+    same = [other["msg"] for other in errors if other["input"] is error["input"]]
+    causes = ", or ".join(dict.fromkeys(cause.removeprefix("Value error, ") for cause in same))
     keys = location if len(same) == 1 else location[:-1]
     return location, f"{'.'.join(map(str, keys)) or 'config'}: {causes.rstrip('.')}."
 
 
 def _section_at(location: Location) -> type[Settings]:
+    """Return the class of the section that holds a key."""
     schema: type[Settings] = Config
     for key in location[:-1]:
         if key in schema.model_fields:

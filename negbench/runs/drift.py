@@ -33,13 +33,13 @@ class Drift(NamedTuple):
 
 
 def find_drift(stored: Result, fresh: Result) -> Drift:
+    """Compare a rerun's inputs, settings, rows and versions with the stored ones."""
     was, now = stored.manifest, fresh.manifest
-    # Format 1 did not record every one of the package's own files.
-    recorded = {
-        n: d
-        for n, d in now.inputs.items()
-        if n in was.inputs or was.format > 1 or not n.startswith("negbench:")
-    }
+    recorded = now.inputs
+    if was.format == 1:
+        # It did not record every one of the package's own files.
+        unknown = {name for name in recorded if name.startswith("negbench:")} - was.inputs.keys()
+        recorded = {name: digest for name, digest in recorded.items() if name not in unknown}
     inputs = [*_changes("input", was.inputs, recorded), *changed_settings(was, now.config)]
     changed, lines, compared = {}, [], 0
     for name in stored.predictions.keys() & fresh.predictions.keys():
@@ -68,20 +68,23 @@ def _changed_answers(old: Predictions, new: Predictions) -> dict[SystemName, int
     if not (np.array_equal(old.review_keys, new.review_keys) and (old.stars == new.stars).all()):
         return {}
     classes = {answers.name: answers.classes for answers in old.systems}
-    return {a.name: int((classes.get(a.name, a.classes) != a.classes).sum()) for a in new.systems}
+    return {
+        answers.name: int((classes.get(answers.name, answers.classes) != answers.classes).sum())
+        for answers in new.systems
+    }
 
 
 def _moves(old: Record, new: Record, changed: dict[str, dict[SystemName, int]]) -> list[str]:
+    """Name the figures of a row that moved by more than `RULE` allows."""
     size = getattr(new, "n", math.inf)
     moves = [] if getattr(old, "n", size) == size else [f"n {vars(old)['n']} -> {size}"]
     # Where no answers are stored to count the changes, the few are taken for granted.
-    excused, smallest_class, too_many = FEW_TEXTS, size, []
+    count, excused, smallest_class = 0, FEW_TEXTS, size
     if isinstance(new, Score):
         count = changed.get(new.test_set, {}).get(new.name, 0)
         whole = type(new) is Score
         excused = count if count <= max(FEW_TEXTS, TOLERANCE * size) or not whole else 0
         smallest_class = min(filter(None, new.class_sizes.values()))
-        too_many = [f"{count:,} reviews changed class"] * (count > excused)
     for column in new.CHECKED:
         # A rank can move without any class changing.
         texts = max(excused, FEW_TEXTS) if column in ("spearman", "pair_direction") else excused
@@ -89,7 +92,7 @@ def _moves(old: Record, new: Record, changed: dict[str, dict[SystemName, int]]) 
         was, now = getattr(old, column), getattr(new, column)
         if abs(was - now) > TOLERANCE + texts / among or math.isnan(was) != math.isnan(now):
             moves.append(f"{column} {figure(was, 4)} -> {figure(now, 4)}")
-    return moves + too_many
+    return [*moves, f"{count:,} reviews changed class"] if count > excused else moves
 
 
 def _changes(

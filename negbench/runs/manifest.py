@@ -1,7 +1,7 @@
 """The record of what produced a result, and its signature."""
 
 import json
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, field_validator
@@ -60,13 +60,9 @@ class Manifest(BaseModel):
     @field_validator("files")
     @classmethod
     def _inside_the_folder(cls, files: dict[str, str]) -> dict[str, str]:
-        """Saving deletes the files of an earlier manifest, which may come from anyone."""
+        """Refuse outside paths: saving deletes the files that an earlier manifest lists."""
         for name in files:
-            if (
-                PurePosixPath(name).is_absolute()
-                or ".." in name.split("/")
-                or set(name) & set("\\:")
-            ):
+            if name.startswith("/") or ".." in name.split("/") or set(name) & set("\\:"):
                 raise ValueError(f"'{name}' is not inside the folder")
         return files
 
@@ -88,7 +84,7 @@ class Manifest(BaseModel):
 
 
 def manifest_name(experiment: str) -> str:
-    """Experiments with different names for their manifests can share a folder."""
+    """Return the name of an experiment's manifest. Those that differ can share a folder."""
     return "manifest.json" if experiment in ("grid", "evaluate") else f"{experiment}-manifest.json"
 
 
@@ -124,7 +120,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def _from_format_1(content: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Format 1 had one layout for the grid and a shorter one for Jia et al.'s experiments."""
+    """Upgrade format 1, which had one layout for the grid and another for Jia et al."""
     config = content.get("config", {})
     content = content | {"flags": content.get("flags", {}) | {"input": config.get("input", {})}}
     if _FORMAT_KEY in content:

@@ -24,90 +24,20 @@ from negbench.runtime.columns import from_strings
 from negbench.stats.predictions import PREDICTIONS_FILE, Predictions, read_predictions
 from negbench.stats.records import STORED_RECORDS, AnyRecord, Record, Score
 
-log = logging.getLogger(__name__)
-
-REPORT_LEDGER = "report-files.json"
-
-
-def content_digest(content: bytes) -> str:
-    return xxhash.xxh3_128_hexdigest(content)
-
-
-def is_unchanged(path: Path, digest: str | None) -> bool:
-    """Whether a file is as it was written, but for the line ends that git may have converted."""
-    content = path.read_bytes()
-    return digest in (content_digest(content), content_digest(content.replace(b"\r\n", b"\n")))
-
-
-def set_aside(path: Path) -> None:
-    """Rename an edited file that is about to be replaced."""
-    names = (path.with_name(f"outdated-{number}-{path.name}") for number in count(1))
-    kept = path.rename(next(name for name in names if not name.exists()))
-    log.warning("%s was not as negbench left it, so it is kept as %s.", path, kept.name)
-
-
-def replace_files(folder: Path, files: dict[str, bytes], remove: Iterable[str] = ()) -> None:
-    """Write `files` and delete `remove`, all or nothing.
-
-    The last of `files` leaves first and arrives last, so even a kill between two renames cannot
-    leave a mix that holds it.
-    """
-    for name in files:
-        if (folder / name).is_dir():
-            raise NegbenchError(f"{folder / name} is a folder. Move it, or choose another --out.")
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
-        leaving = [n for n in dict.fromkeys([*reversed(files), *remove]) if (folder / n).exists()]
-        moves = [(folder / name, Path(scratch, f"old-{i}")) for i, name in enumerate(leaving)]
-        for index, (name, content) in enumerate(files.items()):
-            (new := Path(scratch, f"new-{index}")).write_bytes(content)
-            moves.append((new, folder / name))
-        try:
-            for source, target in moves:
-                source.replace(target)
-        except BaseException:
-            for source, target in reversed(moves):
-                if target.exists() and not source.exists():
-                    target.replace(source)
-            raise
-
-
-def replace_report(folder: Path, files: dict[str, bytes]) -> None:
-    """Write a report in place of the last one, with a ledger of what it consists of."""
-    earlier = release_report(folder, also=files)
-    digests = {name: content_digest(content) for name, content in files.items()}
-    ledger = json.dumps({"format": 1, "files": digests}, indent=2) + "\n"
-    replace_files(folder, files | {REPORT_LEDGER: ledger.encode()}, earlier)
-
-
-def release_report(folder: Path, also: Iterable[str] = ()) -> list[str]:
-    """Return the files of the last report, which may now be deleted.
-
-    One that has been edited since, or one of `also` that no report wrote, is set aside instead.
-    """
-    try:
-        written = dict(json.loads((folder / REPORT_LEDGER).read_bytes())["files"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        written = {}
-    untouched = [REPORT_LEDGER] if written else []
-    for path in sorted(folder.glob("*")):
-        if path.is_file() and (path.name in written or path.name in also):
-            if is_unchanged(path, written.get(path.name)):
-                untouched.append(path.name)
-            else:
-                set_aside(path)
-    return untouched
-
-
 if TYPE_CHECKING:
     import pandas as pd
 
+log = logging.getLogger(__name__)
+
+REPORT_LEDGER = "report-files.json"
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True)
 class Result:
+    """A manifest and the files that it lists, the same whether fresh or read from disk."""
+
     manifest: Manifest
     files: dict[str, bytes]
     folder: Path = Path()
@@ -164,28 +94,94 @@ class Result:
 
     def save(self, folder: Path) -> None:
         """Replace this experiment's files in a folder as a whole, and withdraw their old report."""
-        digests = {name: content_digest(content) for name, content in self.files.items()}
+        digests = {name: _digest(content) for name, content in self.files.items()}
         manifest = self.manifest.model_copy(update={"files": digests})
         files = self.files | {manifest_name(manifest.experiment): manifest.to_json()}
-        differing = [
-            name
-            for name, content in files.items()
-            if not (
-                (folder / name).is_file() and is_unchanged(folder / name, content_digest(content))
-            )
-        ]
-        if not differing:
+        changed = [name for name in files if not _is_unchanged(folder / name, _digest(files[name]))]
+        if not changed:
             return
-        earlier = check_destination(folder, manifest.experiment, differing)
+        earlier = check_destination(folder, manifest.experiment, changed)
         for name, digest in earlier.items():
-            if digest and (folder / name).is_file() and not is_unchanged(folder / name, digest):
-                set_aside(folder / name)
-        outdated = [] if manifest.experiment == "sample" else release_report(folder)
-        replace_files(folder, files, [*earlier, *outdated])
+            if digest and (folder / name).is_file() and not _is_unchanged(folder / name, digest):
+                _set_aside(folder / name)
+        outdated = [] if manifest.experiment == "sample" else _release_report(folder)
+        _replace_files(folder, files, [*earlier, *outdated])
         if outdated:
             log.info(
                 "Removed the report of the earlier results; `negbench report` writes a new one."
             )
+
+
+def _digest(content: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
+
+
+def _is_unchanged(path: Path, digest: str | None) -> bool:
+    """Whether a file is as it was written, but for the line ends that git may have converted."""
+    if not path.is_file():
+        return False
+    content = path.read_bytes()
+    return digest in (_digest(content), _digest(content.replace(b"\r\n", b"\n")))
+
+
+def _set_aside(path: Path) -> None:
+    """Rename an edited file that is about to be replaced."""
+    names = (path.with_name(f"outdated-{number}-{path.name}") for number in count(1))
+    kept = path.rename(next(name for name in names if not name.exists()))
+    log.warning("%s was not as negbench left it, so it is kept as %s.", path, kept.name)
+
+
+def _replace_files(folder: Path, files: dict[str, bytes], remove: Iterable[str] = ()) -> None:
+    """Write `files` and delete `remove`, all or nothing.
+
+    The last of `files` leaves first and arrives last, so even a kill between two renames cannot
+    leave a mix that holds it.
+    """
+    for name in files:
+        if (folder / name).is_dir():
+            raise NegbenchError(f"{folder / name} is a folder. Move it, or choose another --out.")
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
+        old = (folder / name for name in dict.fromkeys([*reversed(files), *remove]))
+        moves = [(path, Path(scratch, f"old-{i}")) for i, path in enumerate(old) if path.exists()]
+        for index, (name, content) in enumerate(files.items()):
+            (new := Path(scratch, f"new-{index}")).write_bytes(content)
+            moves.append((new, folder / name))
+        try:
+            for source, target in moves:
+                source.replace(target)
+        except BaseException:
+            for source, target in reversed(moves):
+                if target.exists() and not source.exists():
+                    target.replace(source)
+            raise
+
+
+def replace_report(folder: Path, files: dict[str, bytes]) -> None:
+    """Write a report in place of the last one, with a ledger of what it consists of."""
+    earlier = _release_report(folder, also=files)
+    digests = {name: _digest(content) for name, content in files.items()}
+    ledger = json.dumps({"format": 1, "files": digests}, indent=2) + "\n"
+    _replace_files(folder, files | {REPORT_LEDGER: ledger.encode()}, earlier)
+
+
+def _release_report(folder: Path, also: Iterable[str] = ()) -> list[str]:
+    """Return the files of the last report, which may now be deleted.
+
+    One that has been edited since, or one of `also` that no report wrote, is set aside instead.
+    """
+    try:
+        written = dict(json.loads((folder / REPORT_LEDGER).read_bytes())["files"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        written = {}
+    untouched = [REPORT_LEDGER] if written else []
+    for path in sorted(folder.glob("*")):
+        if path.is_file() and (path.name in written or path.name in also):
+            if _is_unchanged(path, written.get(path.name)):
+                untouched.append(path.name)
+            else:
+                _set_aside(path)
+    return untouched
 
 
 def check_destination(folder: Path, experiment: str, names: Iterable[str]) -> dict[str, str]:
@@ -197,17 +193,19 @@ def check_destination(folder: Path, experiment: str, names: Iterable[str]) -> di
         earlier = read_manifest(manifest).files if manifest.is_file() else {}
     except NegbenchError:
         raise _not_ours(manifest) from None
-    for path, name in ((folder / name, name) for name in names if name != manifest.name):
+    for name in (name for name in names if name != manifest.name):
+        path = folder / name
         if path.is_file() and not (name in earlier and _is_ours(path, earlier[name])):
             raise _not_ours(path)
     return earlier
 
 
 def _is_ours(path: Path, digest: str) -> bool:
-    """A table that has been edited is still ours if its header is."""
-    for kind in (kind for kind in STORED_RECORDS if path.name == kind.FILE):
-        return ",".join(list(kind.model_fields)[:3]).encode() in path.read_bytes()[:80]
-    return is_unchanged(path, digest) if digest else True
+    """Whether negbench wrote a file. A table that was edited is still ours if its header is."""
+    for kind in STORED_RECORDS:
+        if path.name == kind.FILE:
+            return ",".join(list(kind.model_fields)[:3]).encode() in path.read_bytes()[:80]
+    return _is_unchanged(path, digest) if digest else True
 
 
 def _not_ours(path: Path) -> NegbenchError:
@@ -242,9 +240,8 @@ def _read_csv(kind: type[AnyRecord], content: bytes, path: Path) -> list[AnyReco
     def text(cell: str) -> str:
         return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
-    reader = csv.DictReader(
-        io.StringIO(content.decode("utf-8-sig", "replace"), newline=""), restval=""
-    )
+    lines = io.StringIO(content.decode("utf-8-sig", "replace"), newline="")
+    reader = csv.DictReader(lines, restval="")
     try:
         return [
             kind.model_validate({column: text(cell) for column, cell in cells.items() if column})

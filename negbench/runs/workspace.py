@@ -6,29 +6,22 @@ from dataclasses import dataclass, field, replace
 from functools import partial, wraps
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from negbench.components.base import Component
 from negbench.components.registry import load_plugin
 from negbench.errors import NegbenchError
 from negbench.io.catalogue import require
 from negbench.io.files import STANDARD_INPUT, ReadOptions, find_files, rereadable, stem_of
-from negbench.runs.config import (
-    Config,
-    Flags,
-    Location,
-    builtin_configs,
-    config_error,
-    find_config,
-    load_config,
-)
+from negbench.runs import config as configs
+from negbench.runs.config import Config, Flags, find_config, load_config
 from negbench.runs.manifest import Manifest
 from negbench.runtime.cache import cache_key, digest_of
 from negbench.runtime.files import bundled_folder, file_digest
 from negbench.runtime.workers import Workers
 from negbench.version import __version__
 
-Stage = TypeVar("Stage", bound=Callable[..., Any])
+Product = TypeVar("Product")
 
 _SHIPPED = "negbench:"
 
@@ -66,7 +59,7 @@ class Workspace:
         settings = load_config(file, given)
         if data is not None and not Path(data).is_dir():
             raise NegbenchError(f"--data {data} is not a folder. `negbench fetch` can fill one.")
-        root = Path(data or ("data" if str(config) in builtin_configs() else file.parent))
+        root = Path(data or ("data" if str(config) in configs.builtin_configs() else file.parent))
         patterns = tuple(map(str, reviews or ()))
         workspace = cls(settings, str(config), file, root, patterns, given, workers or Workers())
         own = [str(file.parent / p) if p.endswith(".py") else p for p in settings.plugins]
@@ -91,10 +84,8 @@ class Workspace:
                 f"{manifest.config_source} loads plug-ins. If you trust it, name it: "
                 "`report --config FILE`, or `check FILE`."
             )
-        source, reviews, flags = config or manifest.config_source, manifest.reviews, manifest.flags
-        return cls.open(
-            source, data, reviews=reviews, flags=flags, plugins=plugins, workers=workers
-        )
+        name, reviews, flags = config or manifest.config_source, manifest.reviews, manifest.flags
+        return cls.open(name, data, reviews=reviews, flags=flags, plugins=plugins, workers=workers)
 
     def require_config_for(self, family: str) -> "Workspace":
         """Return this workspace, if its config is for "grid" or "jia" as wanted."""
@@ -104,15 +95,15 @@ class Workspace:
             )
         if not self.config.experiment and family == "jia":
             raise NegbenchError(
-                f"'{self.source}' is a config for `negbench grid`. This command takes demo, "
-                "jia, or "
-                'a file with the line experiment = "jia".'
+                f"'{self.source}' is a config for `negbench grid`. "
+                'This command takes demo, jia, or a file with the line experiment = "jia".'
             )
         return self
 
     def with_flags(self, **flags: dict[str, Any]) -> "Workspace":
         """Return a workspace with further keys set. It shares this one's record of inputs."""
-        merged = self.flags | {s: self.flags.get(s, {}) | keys for s, keys in _given(flags).items()}
+        merged = configs.overlaid(self.flags, _given(flags))
+        # A pipe can be read only once, so its copy is shared too.
         copies: dict[Hashable, Any] = {
             key: copy for key, copy in self._built.items() if isinstance(key, Path)
         }
@@ -121,12 +112,12 @@ class Workspace:
     def of_config(self, name: str) -> "Workspace":
         """Return another config's workspace, with no flags, on the same data."""
         file = find_config(name, self.file.parent)
-        return Workspace(
-            load_config(file), name, file, self.root, (), {}, self.workers, self.digests
-        )
+        config = load_config(file)
+        return Workspace(config, name, file, self.root, (), {}, self.workers, self.digests)
 
-    def error(self, location: Location, message: str) -> NegbenchError:
-        return config_error(self.file, self.flags, location, message)
+    def error(self, location: configs.Location, message: str) -> NegbenchError:
+        """Return an error that names the config's line for a key."""
+        return configs.config_error(self.file, self.flags, location, message)
 
     def path(self, written: str) -> Path:
         """Return where a config's path leads. `negbench:FOLDER/...` comes with the package."""
@@ -147,7 +138,7 @@ class Workspace:
     def read(self, paths: Iterable[Path]) -> list[Path]:
         """Record these files as inputs, and return them."""
         paths = list(paths)
-        self.digests.update({p: file_digest(p) for p in paths if p not in self.digests})
+        self.digests.update({path: file_digest(path) for path in paths if path not in self.digests})
         return paths
 
     def read_components(self, components: Iterable[Component]) -> list[Path]:
@@ -192,9 +183,10 @@ class Workspace:
 
     def key(self, files: Sequence[Path], *parameters: Any) -> str:
         """Return the cache key of what is built from these files with these parameters."""
-        return cache_key([(str(p), self.digests[p]) for p in self.read(files)], parameters)
+        return cache_key([(str(path), self.digests[path]) for path in self.read(files)], parameters)
 
     def once(self, key: Hashable, build: Callable[[], Any]) -> Any:
+        """Return `build()`, calling it only the first time that this key is asked for."""
         if key not in self._built:
             self._built[key] = build()
         return self._built[key]
@@ -221,13 +213,10 @@ class Workspace:
         return Path("results") / (f"{name}-{digest_of(self.flags)[:6]}" if self.flags else name)
 
     def manifest(
-        self,
-        experiment: str,
-        libraries: Sequence[str],
-        versions: dict[str, str],
-        **outcome: Any,
+        self, experiment: str, libraries: Sequence[str], versions: dict[str, str], **outcome: Any
     ) -> Manifest:
         """Describe a run that has finished reading its inputs."""
+        installed = {library: version(library) for library in libraries}
         return Manifest(
             experiment=experiment,
             name=self.file.stem,
@@ -237,24 +226,27 @@ class Workspace:
             flags=self.flags,
             seed=self.config.seed,
             inputs=self.inputs,
-            versions={"negbench": __version__} | {n: version(n) for n in libraries} | versions,
+            versions={"negbench": __version__} | installed | versions,
             **outcome,
         ).signed()
 
 
-def stage(build: Stage) -> Stage:
+def stage(build: Callable[[Workspace], Product]) -> Callable[[Workspace], Product]:
     """Make a function of a workspace run once for each workspace."""
-    return cast(
-        Stage, wraps(build)(lambda workspace: workspace.once(build, lambda: build(workspace)))
-    )
+
+    @wraps(build)
+    def built_once(workspace: Workspace) -> Product:
+        return workspace.once(build, partial(build, workspace))
+
+    return built_once
 
 
 def _given(flags: dict[str, dict[str, Any]]) -> Flags:
-    """Drop the flags that were left out."""
-    sections = {
-        section: {
-            k: list(v) if isinstance(v, tuple) else v for k, v in keys.items() if v is not None
-        }
-        for section, keys in flags.items()
-    }
-    return {section: keys for section, keys in sections.items() if keys}
+    """Drop the flags that were left out, and the sections that are then empty."""
+    given: Flags = {}
+    for section, keys in flags.items():
+        for key, value in keys.items():
+            if value is not None:
+                as_json = list(value) if isinstance(value, tuple) else value
+                given.setdefault(section, {})[key] = as_json
+    return given

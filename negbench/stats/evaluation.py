@@ -2,30 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from negbench.runtime.arrays import Floats, Ints
-from negbench.stats import measures
+from negbench.runtime.arrays import Floats
+from negbench.stats import measures, paired
 from negbench.stats.measures import CLASS_MEASURES, CLASS_NAMES, centred_ranks
 from negbench.stats.negation import pair_measures
-from negbench.stats.paired import (
-    UNDEFINED,
-    Z_95,
-    Difference,
-    Interval,
-    Kinds,
-    compare_credit,
-    compare_kinds,
-    holm,
-    normal_p,
-    percentile_interval,
-)
-from negbench.stats.predictions import Predictions, SystemName
-from negbench.stats.records import ALL, Comparison, Score, SliceScore, columns_of, holm_corrected
+from negbench.stats.paired import UNDEFINED, Z_95, Difference, Interval, Kinds
+from negbench.stats.predictions import Predictions, SystemName, is_right_cell
+from negbench.stats.records import ALL, Comparison, Score, SliceScore, holm_corrected
 
 _CREDIT = {"ri": np.eye(3).ravel(), "pn": measures.PN_CREDIT.ravel()}
 _CELL_NAMES = [f"{true}_as_{said}" for true in CLASS_NAMES for said in CLASS_NAMES]
@@ -59,8 +48,9 @@ class Evaluation:
     ) -> None:
         self.predictions, self.slice_name = predictions, slice_name
         self._seed, self._resamples = seed, resamples
-        self._systems = {a.name: a for a in (*predictions.systems, *predictions.constants())}
-        self._cells = {name: predictions.cells(a.classes) for name, a in self._systems.items()}
+        systems = [*predictions.systems, *predictions.constants()]
+        self._systems = {answers.name: answers for answers in systems}
+        self._cells = {answers.name: predictions.cells(answers.classes) for answers in systems}
         # The best is chosen after looking, so any pair could have been the one tested.
         self._family = math.comb(len(predictions.systems) + 1, 2)
         self._differences: dict[tuple[SystemName, SystemName, str], Difference] = {}
@@ -77,14 +67,15 @@ class Evaluation:
             own = {name.lexicon: name for name in baselines}
             references = {name: own.get(name.lexicon, baselines[0]) for name in rows}
             self._add_test(rows, "baseline", references, family=0)
+            right = {name: is_right_cell(cells) for name, cells in self._cells.items()}
             for name, row in rows.items():
-                now, was = (self._cells[n] % 4 == 0 for n in (name, references[name]))
+                now, was = right[name], right[references[name]]
                 row |= {"fixes": int((now & ~was).sum()), "breaks": int((was & ~now).sum())}
         if models:
-            first = max(models, key=lambda name: rows[name]["pn"])
+            first = max(models, key=lambda name: rows[name]["pn"].estimate)
             self._add_test(rows, "best", dict.fromkeys(rows, first), self._family)
         kind = Score if self.slice_name == ALL else SliceScore
-        return [kind(**row) for row in rows.values()]
+        return [kind.of(**row) for row in rows.values()]
 
     def comparisons(
         self,
@@ -99,17 +90,12 @@ class Evaluation:
         few = len(names) <= _MOST_FULLY_PAIRED
         pairs = list(combinations(names, 2)) if few else [(first, other) for other in names[1:]]
         pairs += [pair for pair in also if pair not in pairs and pair[::-1] not in pairs]
-        tests = [
-            Comparison(
-                test_set=self.predictions.test_set,
-                slice=self.slice_name,
-                measure=measure,
-                first=one.short,
-                second=other.short,
-                **columns_of("difference", self.difference(one, other, measure), "p"),
-            )
-            for one, other in pairs
-        ]
+        test_set = self.predictions.test_set
+        test = partial(Comparison.of, test_set=test_set, slice=self.slice_name, measure=measure)
+        tests = []
+        for one, other in pairs:
+            gap = self.difference(one, other, measure)
+            tests.append(test(first=one.short, second=other.short, difference=gap, p=gap.p))
         return holm_corrected(tests, "p", self._family)
 
     def difference(self, first: SystemName, second: SystemName, measure: str) -> Difference:
@@ -123,10 +109,9 @@ class Evaluation:
             return self._rank_test(first, second)
         one, other, pairs = self._cells[first], self._cells[second], self.predictions.pairs
         if measure in _CREDIT and pairs is None:
-            credit = _CREDIT[measure]
-            return compare_credit(
-                credit[one], credit[other], seed=self._seed, resamples=self._resamples
-            )
+            credits = _CREDIT[measure][one], _CREDIT[measure][other]
+            return paired.compare_credit(*credits, seed=self._seed, resamples=self._resamples)
+        # Each text has one of nine cells in each system's confusion table.
         joint = Kinds.of_codes(9 * one + other, 81, pairs)
         both = joint.rows.reshape(-1, 9, 9)
         kinds = Kinds(np.hstack([both.sum(2), both.sum(1)]), joint.counts)
@@ -135,7 +120,7 @@ class Evaluation:
             # Swaps leave rounding dust in a class that has no text.
             return CLASS_MEASURES[measure](_tables(means.round(12)))
 
-        return compare_kinds(kinds, statistic, self._seed, self._resamples, _SWAPS)
+        return paired.compare_kinds(kinds, statistic, self._seed, self._resamples, _SWAPS)
 
     def _rank_test(self, first: SystemName, second: SystemName) -> Difference:
         one, other = self._ranks(first), self._ranks(second)
@@ -144,7 +129,8 @@ class Evaluation:
         if math.isnan(gap) or len(one) < _FEWEST_FOR_RANK_TEST:
             return UNDEFINED._replace(estimate=gap)
         error = self._standard_error(self._influence(one) - self._influence(other))
-        return Difference(gap, gap - Z_95 * error, gap + Z_95 * error, normal_p(gap, error))
+        p = paired.normal_p(gap, error)
+        return Difference(gap, gap - Z_95 * error, gap + Z_95 * error, p)
 
     def _spearman(self, name: SystemName) -> Interval:
         ranks = self._ranks(name)
@@ -170,23 +156,17 @@ class Evaluation:
         return math.sqrt(np.square(units).sum()) / len(influence)
 
     def _measures(self, name: SystemName) -> dict[str, Any]:
+        """Return the figures of a system's row that need no other system."""
         predictions, answers, cells = self.predictions, self._systems[name], self._cells[name]
-        kinds = Kinds.of_codes(cells, 9, predictions.pairs)
-        tables = _tables(kinds.resampled_means(self._seed, self._resamples))
-        figures = {column: measure(tables) for column, measure in CLASS_MEASURES.items()}
-        for true, values in zip(CLASS_NAMES, measures.pn_by_class(tables).T, strict=True):
-            figures[f"pn_{true}"] = values
-        by_seed = [
-            float(_CREDIT["pn"][run].mean())
-            for run in (cells, *map(predictions.cells, answers.reseeded))
-        ]
+        runs = (cells, *map(predictions.cells, answers.reseeded))
+        by_seed = [float(_CREDIT["pn"][run].mean()) for run in runs]
         row: dict[str, Any] = {
             "test_set": predictions.test_set,
             "slice": self.slice_name,
             **name._asdict(),
             "n": len(cells),
             **dict(zip(_CELL_NAMES, np.bincount(cells, minlength=9).tolist(), strict=True)),
-            **columns_of("spearman", self._spearman(name)),
+            "spearman": self._spearman(name),
             "seeds": len(by_seed),
             "pn_seed_mean": sum(by_seed) / len(by_seed),
             "pn_seed_min": min(by_seed),
@@ -197,14 +177,15 @@ class Evaluation:
             "cutoff_high": float(answers.cutoffs[1]),
             "fitted_on_source": answers.fitted_on_source,
         }
-        for column, values in figures.items():
-            row |= columns_of(column, percentile_interval(values))
-        if predictions.pairs is not None:
-            count, right, direction = pair_measures(
-                predictions, answers, self._seed, self._resamples
-            )
-            row |= {"pairs": count, **columns_of("pair_accuracy", right)}
-            row |= columns_of("pair_direction", direction)
+        kinds = Kinds.of_codes(cells, 9, predictions.pairs)
+        tables = _tables(kinds.resampled_means(self._seed, self._resamples))
+        for column, measure in CLASS_MEASURES.items():
+            row[column] = paired.percentile_interval(measure(tables))
+        for true, values in zip(CLASS_NAMES, measures.pn_by_class(tables).T, strict=True):
+            row[f"pn_{true}"] = paired.percentile_interval(values)
+        if (pairs := predictions.pairs) is not None:
+            on_pairs = pair_measures(predictions, answers, pairs, self._seed, self._resamples)
+            row["pairs"], row["pair_accuracy"], row["pair_direction"] = on_pairs
         return row
 
     def _add_test(
@@ -217,11 +198,12 @@ class Evaluation:
         """Add the columns `pn_vs_LABEL` and `p_vs_LABEL`."""
         tests = {name: self.difference(name, references[name], "pn") for name in rows}
         others = [name for name in rows if name != references[name]]
-        corrected = dict(zip(others, holm([tests[name].p for name in others], family), strict=True))
+        p_values = paired.holm([tests[name].p for name in others], family)
+        corrected = dict(zip(others, p_values.tolist(), strict=True))
         for name, test in tests.items():
-            test = test._replace(p=corrected.get(name, 1.0))
-            rows[name] |= columns_of(f"pn_vs_{label}", test, f"p_vs_{label}")
+            rows[name] |= {f"pn_vs_{label}": test, f"p_vs_{label}": corrected.get(name, 1.0)}
 
 
-def _tables(cells: Floats | Ints) -> Floats:
-    return cells.reshape(*cells.shape[:-1], 3, 3)  # type: ignore[return-value]
+def _tables(cells: Floats) -> Floats:
+    """Fold each row of nine cells into a confusion table."""
+    return cells.reshape(*cells.shape[:-1], 3, 3)

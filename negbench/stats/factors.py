@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,20 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 from negbench.runtime.arrays import Floats
+from negbench.stats.findings import grouped
+from negbench.stats.paired import Interval
 from negbench.stats.records import Record, Score, cells_of
 
+FACTORS = ("scope", "resolver", "aggregator")
 PRIOR_SCALE = 0.5
 
+_NO_VARIANCE = 1e-18
 _STEP = 0.8
 _LOG_G = np.arange(-6, 20, _STEP)
 
 
 def log_evidence(values: Floats, factors: Sequence[Sequence[str]]) -> float:
-    """ln BF of a model with these main effects against the mean alone.
+    """Return the log Bayes factor of a model with these main effects against the mean alone.
 
     Each factor's effects are normal with variance g, relative to the error's, and each g is
     inverse-gamma(1/2, r²/2). The integral over ln g is smooth, so an even grid is very accurate.
@@ -49,14 +54,9 @@ def log_evidence(values: Floats, factors: Sequence[Sequence[str]]) -> float:
 
 
 def _contrasts(levels: Sequence[str]) -> Floats:
-    """Orthonormal sum-to-zero columns, under which every level has the same prior."""
+    """Return orthonormal sum-to-zero columns, under which every level has the same prior."""
     distinct, index = np.unique(levels, return_inverse=True)
     return helmert(len(distinct)).T[index]
-
-
-FACTORS = ("scope", "resolver", "aggregator")
-
-_NO_VARIANCE = 1e-18
 
 
 class LevelMean(Record):
@@ -93,26 +93,19 @@ class Stability(Record):
 
 def level_means(cells: Sequence[Score], factor: str, measure: str = "pn") -> list[LevelMean]:
     """Return each level's mean, as in Figures 5 and 8. The t interval is over the level's cells."""
+    place = {"test_set": cells[0].test_set, "factor": factor} if cells else {}
     means = []
-    for level in dict.fromkeys(getattr(cell, factor) for cell in cells):
-        values = np.array([getattr(c, measure) for c in cells if getattr(c, factor) == level])
-        mean, several = float(values.mean()), len(values) > 1
-        margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values) if several else math.nan
-        interval = {"mean": mean, "mean_low": mean - margin, "mean_high": mean + margin}
-        means.append(
-            LevelMean(
-                test_set=cells[0].test_set,
-                factor=factor,
-                level=level,
-                cells=len(values),
-                **interval,
-            )
-        )
+    for level, members in grouped(cells, attrgetter(factor)).items():
+        values = np.array([getattr(cell, measure) for cell in members])
+        mean, count = float(values.mean()), len(values)
+        margin = stats.t.ppf(0.975, count - 1) * stats.sem(values) if count > 1 else math.nan
+        interval = Interval(mean, mean - margin, mean + margin)
+        means.append(LevelMean.of(**place, level=level, cells=count, mean=interval))
     return means
 
 
 def anova(cells: Sequence[Score]) -> list[AnovaTerm]:
-    """Type II sums of squares of PN. With one figure a cell, the highest interaction is the error.
+    """Return a type II ANOVA of PN. With one figure a cell, the highest interaction is the error.
 
     A grid with holes gets main effects only, or no rows if even those cannot be told apart.
     """
@@ -148,22 +141,23 @@ def anova(cells: Sequence[Score]) -> list[AnovaTerm]:
         )
         if term in varying:
             added = with_all - evidence([factor for factor in varying if factor != term])
-            row = row.with_values(
-                bf10_alone=math.exp(evidence([term])), bf10_given_others=math.exp(added)
-            )
+            alone = math.exp(evidence([term]))
+            row = row.with_values(bf10_alone=alone, bf10_given_others=math.exp(added))
         rows.append(row)
     return rows
 
 
 def stability(scores: Sequence[Score]) -> list[Stability]:
     """Return each resolver's means on `easy` and `hard`, plain and balanced; steadiest first."""
-    cells = [cells_of([row for row in scores if row.test_set == name]) for name in ("easy", "hard")]
+    sets = grouped(cells_of(scores), attrgetter("test_set"))
+    if "easy" not in sets or "hard" not in sets:
+        return []
     rows: dict[str, dict[str, float]] = {}
-    for measure in ("pn", "balanced_pn") if all(cells) else ():
-        for easy, hard in zip(*(level_means(c, "resolver", measure) for c in cells), strict=True):
-            figures = {"easy": easy.mean, "hard": hard.mean, "gap": abs(easy.mean - hard.mean)}
-            rows.setdefault(easy.level, {}).update(
-                {f"{measure}_{k}": v for k, v in figures.items()}
-            )
-    found = (Stability(resolver=resolver, **figures) for resolver, figures in rows.items())
-    return sorted(found, key=lambda row: row.pn_gap)
+    for measure in ("pn", "balanced_pn"):
+        means = (level_means(sets[name], "resolver", measure) for name in ("easy", "hard"))
+        for easy, hard in zip(*means, strict=True):
+            row = rows.setdefault(easy.level, {})
+            row[f"{measure}_easy"], row[f"{measure}_hard"] = easy.mean, hard.mean
+            row[f"{measure}_gap"] = abs(easy.mean - hard.mean)
+    found = (Stability(resolver=resolver, **row) for resolver, row in rows.items())
+    return sorted(found, key=attrgetter("pn_gap"))

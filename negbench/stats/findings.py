@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import combinations
+from operator import attrgetter
 from statistics import fmean
 from typing import TypeVar
 
@@ -10,12 +11,14 @@ import numpy as np
 
 from negbench.stats.evaluation import Evaluation, best, best_constant, leader
 from negbench.stats.measures import MEASURE_NAMES, centred_ranks, spearman
+from negbench.stats.negation import NEGATED
 from negbench.stats.paired import ALPHA
 from negbench.stats.records import (
     TWO_CLASSES,
     Comparison,
     Cost,
     Score,
+    cells_of,
     counted,
     figure,
     listed,
@@ -32,6 +35,7 @@ FEWEST_TEXTS = 30
 FEW_SYSTEMS = 8
 _MOST_NAMED = 3
 _SAME_RANKING = 0.8
+_MATCHED = "in accuracy, with class and length held equal"
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -55,9 +59,8 @@ class Standing:
         self.rows, self.measure = rows, measure
         self.leader, self.constant = leader(rows, measure), best_constant(rows, measure)
         wanted = self.leader.test_set, self.leader.slice, measure, self.leader.name.short
-        self.tests = {
-            t.second: t for t in tests if (t.test_set, t.slice, t.measure, t.first) == wanted
-        }
+        subject = attrgetter("test_set", "slice", "measure", "first")
+        self.tests = {test.second: test for test in tests if subject(test) == wanted}
         rivals = [row for row in rows if not row.name.is_constant and row is not self.leader]
         self.rivals = sorted(rivals, key=lambda row: -np.nan_to_num(self.value(row), nan=-2))
         self.close = [row for row in self.rivals if not self.separable(row)]
@@ -68,7 +71,8 @@ class Standing:
         systems = [row for row in self.rows if not row.name.is_constant]
         if len(systems) <= FEW_SYSTEMS:
             return systems
-        return [r for r in systems if r is self.leader or r.name.is_baseline or not r.name.is_model]
+        cells = [row.name for row in cells_of(systems) if row is not self.leader]
+        return [row for row in systems if row.name not in cells]
 
     def value(self, row: Score) -> float:
         return getattr(row, self.measure)
@@ -104,7 +108,7 @@ class Standing:
         return (
             f"{label(first)} leads with {self.shown(first)}, and {label(rival)} has "
             f"{figure(self.value(rival))}. The gap, {with_interval(test.interval('difference'))}, "
-            f"{doubt} ({_p(test.p)})."
+            f"{doubt} ({_p_clause(test.p)})."
         )
 
     def constant_ahead(self) -> bool:
@@ -122,7 +126,7 @@ class Standing:
         return f"The leader is ahead of every constant{doubt}: {constant}."
 
 
-def _p(p: float) -> str:
+def _p_clause(p: float) -> str:
     if math.isnan(p):
         return "too few texts to test"
     return "p < .001" if p < 0.001 else f"p = {p_value(p)}"
@@ -135,16 +139,15 @@ def verdict(standings: Sequence[Standing]) -> list[str]:
         first, constant = standing.leader, standing.constant
         sentence = f"{first.test_set}: {standing.lead()}"
         if standing.constant_ahead():
-            sentence += (
-                f" {label(constant).capitalize()} does better ({figure(standing.value(constant))})."
-            )
+            better = figure(standing.value(constant))
+            sentence += f" {label(constant).capitalize()} does better ({better})."
         if _leans(first):
             sentence += f" The leader leans {_side(_lean(first))}."
         if first.n < FEWEST_TEXTS:
             sentence += f" With {counted(first.n, 'text')}, draw no conclusion."
         sentences.append(sentence)
     if len(standings) > 1 and standings[0].rivals:
-        tops = [[label(row) for row in (s.leader, *s.close)] for s in standings]
+        tops = [[label(row) for row in (each.leader, *each.close)] for each in standings]
         always = [name for name in tops[0] if all(name in top for top in tops)]
         subject = listed(always) if len(always) < _MOST_NAMED else f"{len(always)} systems"
         verb = "are" if len(always) > 1 else "is"
@@ -154,25 +157,23 @@ def verdict(standings: Sequence[Standing]) -> list[str]:
 
 def across_many_sets(standings: Sequence[Standing], costs: Sequence[Cost]) -> list[str]:
     """Sum up more test sets than there is room to go through."""
-    winners = sorted(
-        grouped(standings, lambda s: label(s.leader)).items(), key=lambda w: -len(w[1])
-    )
-    wins = [
-        f"{name} on {len(won)} ({sum(not s.close for s in won)} separably)" for name, won in winners
-    ]
+    wins = []
+    by_leader = grouped(standings, lambda standing: label(standing.leader))
+    for name, won in sorted(by_leader.items(), key=lambda item: -len(item[1])):
+        clear = sum(not standing.close for standing in won)
+        wins.append(f"{name} on {len(won)} ({clear} separably)")
     measure = MEASURE_NAMES[standings[0].measure]
     sentences = [f"Of {len(standings)} sets, the best {measure} is from {listed(wins)}."]
-    if beaten := [s.leader.test_set for s in standings if s.constant_ahead()]:
+    if beaten := [standing.leader.test_set for standing in standings if standing.constant_ahead()]:
         sentences.append(f"A constant does better on {listed(beaten)}.")
     featured = {row.name.short for standing in standings for row in standing.featured}
-    known = (c for c in costs if c.slice == "negated=yes" and not math.isnan(c.matched_cost))
-    for system, own in grouped(
-        (c for c in known if c.system in featured), lambda c: c.system
-    ).items():
+    negated = (cost for cost in costs if cost.slice == NEGATED and cost.system in featured)
+    known = (cost for cost in negated if not math.isnan(cost.matched_cost))
+    for system, own in grouped(known, attrgetter("system")).items():
+        mean = figure(fmean(cost.matched_cost for cost in own))
         sentences.append(
-            f"Negation costs {system} a mean of {figure(fmean(c.matched_cost for c in own))} in "
-            f"accuracy, with class and length held equal; the cost is above zero on "
-            f"{sum(c.matched_cost_low > 0 for c in own)} of {len(own)} sets."
+            f"Negation costs {system} a mean of {mean} {_MATCHED}; the cost is above zero on "
+            f"{sum(cost.matched_cost_low > 0 for cost in own)} of {len(own)} sets."
         )
     return sentences
 
@@ -182,7 +183,7 @@ def set_findings(evaluation: Evaluation, standing: Standing) -> list[str]:
     first = standing.leader
     small = f"With n = {first.n}, the intervals are unreliable; draw no conclusion from this set."
     sentences = [
-        small * (first.n < FEWEST_TEXTS),
+        small if first.n < FEWEST_TEXTS else "",
         standing.lead(),
         _against_baseline(first, standing.rows),
         standing.against_constant(),
@@ -202,12 +203,13 @@ def _against_baseline(first: Score, rows: Sequence[Score]) -> str:
     doubt = "" if first.p_vs_baseline < ALPHA else ", so that could be chance"
     return (
         f"Against the baseline, the leader's PN is {figure(first.pn_vs_baseline, signed=True)} "
-        f"({_p(first.p_vs_baseline)}{doubt}). It fixes {counted(first.fixes or 0, 'text')} and "
-        f"breaks {first.breaks:,}."
+        f"({_p_clause(first.p_vs_baseline)}{doubt}). "
+        f"It fixes {counted(first.fixes or 0, 'text')} and breaks {first.breaks:,}."
     )
 
 
 def _balance(evaluation: Evaluation, standing: Standing) -> str:
+    """Say whether the lead survives giving negative and positive texts equal weight."""
     first = standing.leader
     if absent := [name for name in ("negative", "positive") if not first.class_sizes[name]]:
         return (
@@ -245,28 +247,27 @@ def _leans(row: Score) -> bool:
 
 def _bias(standing: Standing) -> str:
     """Name the leader's own lean, and that of any resolver which adds one to the baseline's."""
-
-    def describe(subject: str, rows: list[Score]) -> str:
-        negative, positive = fmean(r.pn_negative for r in rows), fmean(r.pn_positive for r in rows)
-        return (
-            f"{subject} leans {_side(positive - negative)} "
-            f"(PN {figure(negative)} on negative texts, {figure(positive)} on positive)"
-        )
-
     first, leans = standing.leader, []
     if _leans(first):
         side = _side(_lean(first))
         share = first.class_sizes[side] / first.n
-        leans.append(f"{describe(label(first), [first])} on a set that is {share:.0%} {side}")
-    models = grouped((row for row in standing.rows if row.name.is_model), lambda r: r.resolver)
-    baseline = [row for row in models.pop("none", []) if row.name.is_baseline]
-    for resolver, cells in models.items() if baseline else ():
-        lean = fmean(map(_lean, cells))
-        added = (lean - fmean(map(_lean, baseline))) * math.copysign(1, lean)
-        told = resolver == first.resolver and _leans(first)
-        if not told and added >= LEAN and 2 * sum(map(_leans, cells)) > len(cells):
-            leans.append(describe(f"the resolver {resolver}", cells))
+        leans.append(f"{_lean_clause(label(first), [first])} on a set that is {share:.0%} {side}")
+    models = grouped((row for row in standing.rows if row.name.is_model), attrgetter("resolver"))
+    if baselines := [row for row in models.pop("none", []) if row.name.is_baseline]:
+        for resolver, cells in models.items():
+            lean = fmean(map(_lean, cells))
+            added = (lean - fmean(map(_lean, baselines))) * math.copysign(1, lean)
+            told = resolver == first.resolver and _leans(first)
+            if not told and added >= LEAN and sum(map(_leans, cells)) > len(cells) / 2:
+                leans.append(_lean_clause(f"the resolver {resolver}", cells))
     return f"Bias: {'; '.join(leans)}." if leans else ""
+
+
+def _lean_clause(subject: str, rows: Sequence[Score]) -> str:
+    negative = fmean(row.pn_negative for row in rows)
+    positive = fmean(row.pn_positive for row in rows)
+    figures = f"PN {figure(negative)} on negative texts, {figure(positive)} on positive"
+    return f"{subject} leans {_side(positive - negative)} ({figures})"
 
 
 def _seeds(rows: Sequence[Score]) -> str:
@@ -283,7 +284,7 @@ def further_findings(
     whole: Standing, slices: Sequence[Standing], costs: Sequence[Cost]
 ) -> list[str]:
     """Return what a set's lexicons, slices and costs of negation show."""
-    fair = (s.lead() for s in slices if s.leader.slice == TWO_CLASSES)
+    fair = (part.lead() for part in slices if part.leader.slice == TWO_CLASSES)
     return [
         *(f"With no neutral class, {lead}" for lead in fair),
         *_lexicon_findings(whole.rows, whole.measure),
@@ -295,15 +296,15 @@ def further_findings(
 def _slice_findings(whole: Standing, slices: Sequence[Standing]) -> list[str]:
     """Say for each way of slicing whether the leader changes, and whether that could be chance."""
     sentences = []
-    large = (s for s in slices if s.leader.n >= FEWEST_TEXTS and whole.rivals)
-    for column, parts in grouped(large, lambda s: s.leader.slice.partition("=")[0]).items():
+    large = (part for part in slices if part.leader.n >= FEWEST_TEXTS and whole.rivals)
+    for column, parts in grouped(large, lambda part: part.leader.slice.partition("=")[0]).items():
         winners = grouped(parts, lambda standing: label(standing.leader))
         if len(parts) < 2:
             continue
         if len(winners) == 1:
             sentences.append(f"Sliced by {column}, {next(iter(winners))} leads throughout.")
             continue
-        real = [s.leader.slice for s in parts if s.separable(whole.leader)]
+        real = [part.leader.slice for part in parts if part.separable(whole.leader)]
         doubt = (
             f"{label(whole.leader)}, the overall leader, is separably behind on {listed(real)}"
             if real
@@ -321,13 +322,11 @@ def _lexicon_findings(rows: Sequence[Score], measure: str) -> list[str]:
     lexicons = grouped((row for row in rows if row.lexicon), lambda row: row.lexicon)
     if len(lexicons) < 2:
         return []
-    ranks = [
-        centred_ranks(np.array([getattr(r, measure) for r in group])) for group in lexicons.values()
-    ]
+    ranks, winners = [], []
+    for lexicon, models in lexicons.items():
+        ranks.append(centred_ranks(np.array([getattr(row, measure) for row in models])))
+        winners.append(f"{best(models, measure).name._replace(lexicon='')} with {lexicon}")
     lowest = float(np.min([spearman(*two).estimate for two in combinations(ranks, 2)]))
-    winners = [
-        f"{best(g, measure).name._replace(lexicon='')} with {name}" for name, g in lexicons.items()
-    ]
     sentences = [f"The best model is {listed(winners)}."]
     if not math.isnan(lowest):
         holds = "holds" if lowest >= _SAME_RANKING else "does not hold"
@@ -341,26 +340,20 @@ def _lexicon_findings(rows: Sequence[Score], measure: str) -> list[str]:
 def _cost_findings(costs: Sequence[Cost], systems: Sequence[str]) -> list[str]:
     """Say what negation costs these systems, and which cues they handle worse than another."""
     sentences = []
+    with_intervals = [cost for cost in costs if not math.isnan(cost.matched_cost_low)]
     for system in systems:
-        own = [c for c in costs if c.system == system and not math.isnan(c.matched_cost_low)]
-        for cost in (cost for cost in own if cost.slice == "negated=yes"):
-            amount = with_interval(cost.interval("matched_cost"))
-            shown = cost.matched_cost_low > 0
-            sentences.append(
-                f"Negation costs {system} {amount} in accuracy, with class and length held equal."
-                if shown
-                else f"No cost of negation is shown for {system}: {amount} in accuracy, with "
-                "class and length held equal."
-            )
-        cues = [c for c in own if c.against.startswith("cue=") and c.n >= FEWEST_TEXTS]
+        own = [cost for cost in with_intervals if cost.system == system]
+        for cost in own:
+            amount = f"{with_interval(cost.interval('matched_cost'))} {_MATCHED}"
+            if cost.slice == NEGATED and cost.matched_cost_low > 0:
+                sentences.append(f"Negation costs {system} {amount}.")
+            elif cost.slice == NEGATED:
+                sentences.append(f"No cost of negation is shown for {system}: {amount}.")
+        cues = [cost for cost in own if cost.against.startswith("cue=") and cost.n >= FEWEST_TEXTS]
         if cues:
+            worse = listed([_cue(cost.slice) for cost in cues if cost.matched_cost_low > 0])
             usual = _cue(cues[0].against)
-            worse = [_cue(cost.slice) for cost in cues if cost.matched_cost_low > 0]
-            sentences.append(
-                f"{system} handles {listed(worse)} worse than {usual}."
-                if worse
-                else f"{system} handles no cue separably worse than {usual}."
-            )
+            sentences.append(f"{system} handles {worse or 'no cue separably'} worse than {usual}.")
     return sentences
 
 

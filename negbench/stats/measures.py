@@ -13,20 +13,22 @@ from negbench.runtime.arrays import Floats, Ints
 from negbench.stats.paired import Z_95, Interval
 
 Classes = NDArray[np.int8]
-Counts = Ints | Floats
+Confusion = Ints | Floats
 
 CLASS_NAMES = ("negative", "neutral", "positive")
 """Indexed by class + 1."""
 PAPER_CUTOFFS = (-0.2, 0.2)
 
+_MOST_CANDIDATES = 512
+
 
 def star_classes(stars: Floats) -> Classes:
-    """Under 2.5 stars is negative and over 3.5 is positive."""
+    """Return each rating's class: under 2.5 stars is negative, and over 3.5 is positive."""
     return np.subtract(stars > 3.5, stars < 2.5, dtype=np.int8)
 
 
 def score_classes(scores: Floats, cutoffs: tuple[float, float] = PAPER_CUTOFFS) -> Classes:
-    """Below the first cut-off is negative, from the second on is positive, and NaN is neutral."""
+    """Return each score's class: negative below `low`, positive from `high`, neutral if NaN."""
     low, high = cutoffs
     return np.subtract(scores >= high, scores < low, dtype=np.int8)
 
@@ -39,22 +41,23 @@ def confusion(truth: Classes, predicted: Classes) -> Ints:
     return np.bincount(3 * truth + predicted + 4, minlength=9).reshape(3, 3)
 
 
-def ri(table: Counts) -> Floats:
-    """Hii's equation 6: plain accuracy, despite the name."""
+def ri(table: Confusion) -> Floats:
+    """Return Hii's RI (equation 6), which is plain accuracy."""
     return _share(np.einsum("...ii", table), np.einsum("...ij->...", table))
 
 
-def pn(table: Counts) -> Floats:
+def pn(table: Confusion) -> Floats:
+    """Return Hii's PN (equation 7): accuracy, with the half points of `PN_CREDIT`."""
     return _share(np.einsum("...ij,ij", table, PN_CREDIT), np.einsum("...ij->...", table))
 
 
-def pn_by_class(table: Counts) -> Floats:
-    """PN among the reviews of each true class; NaN for a class that is absent."""
+def pn_by_class(table: Confusion) -> Floats:
+    """Return PN among the reviews of each true class; NaN for a class that is absent."""
     return _share(np.einsum("...ij,ij->...i", table, PN_CREDIT), np.einsum("...ij->...i", table))
 
 
-def balanced_pn(table: Counts) -> Floats:
-    """The mean of PN on negative and on positive reviews, where every constant answer gets .5.
+def balanced_pn(table: Confusion) -> Floats:
+    """Return the mean of PN on negative and on positive reviews. Every constant answer gets .5.
 
     With the neutral class in the mean, always answering neutral would get 2/3.
     """
@@ -62,8 +65,8 @@ def balanced_pn(table: Counts) -> Floats:
     return (by_class[..., 0] + by_class[..., 2]) / 2
 
 
-def macro_f1(table: Counts) -> Floats:
-    """The mean F1 of the classes that occur among the true ones."""
+def macro_f1(table: Confusion) -> Floats:
+    """Return the mean F1 of the classes that occur among the true ones."""
     sizes, answers = np.einsum("...ij->...i", table), np.einsum("...ij->...j", table)
     f1 = 2 * np.einsum("...ii->...i", table) / np.where(sizes > 0, sizes + answers, 1)
     return _share(f1.sum(-1), (sizes > 0).sum(-1))
@@ -80,19 +83,19 @@ MEASURE_NAMES = {
 """The measures that systems can be ranked and tested on, by column."""
 
 
-def _share(part: Counts, whole: Counts) -> Floats:
+def _share(part: Confusion, whole: Confusion) -> Floats:
     with np.errstate(invalid="ignore"):
         return part / whole
 
 
 def centred_ranks(values: Floats) -> Floats:
-    """Ranks less their mean; ties share the mean of their ranks."""
+    """Return the ranks less their mean. Ties share the mean of their ranks."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(sizes) - (sizes + len(values)) / 2)[group]
 
 
 def spearman(first_ranks: Floats, second_ranks: Floats) -> Interval:
-    """Of two `centred_ranks`, with Bonett and Wright's 95% interval; NaN if either is constant."""
+    """Return rho of two `centred_ranks`, with Bonett and Wright's interval; NaN for a constant."""
     spread = math.sqrt(np.square(first_ranks).sum() * np.square(second_ranks).sum())
     if not spread:
         return Interval(math.nan, math.nan, math.nan)
@@ -123,21 +126,17 @@ def spearman_influence(first_ranks: Floats, second_ranks: Floats) -> Floats:
     return (on_product(x, y) - xy / 2 * spread) / math.sqrt(xx * yy)
 
 
-_MOST_CANDIDATES = 512
-
-
 def fit_cutoffs(scores: Floats, stars: Floats) -> tuple[float, float]:
-    """The (low, high) with the best macro-F1. Pass reviews that are in no test set."""
+    """Return the (low, high) with the best macro-F1. Pass reviews that are in no test set."""
     scored = ~np.isnan(scores)
     if not scored.any():
         return PAPER_CUTOFFS
     truth = star_classes(stars) + 1
     sizes = np.bincount(truth, minlength=3)
     cuts = _candidates(np.sort(scores[scored]).astype(np.float64))
-    # below[c, k]: reviews of true class c that score under cut k.
-    below = np.stack(
-        [np.searchsorted(np.sort(scores[scored & (truth == c)]), cuts) for c in range(3)]
-    )
+    by_class = (np.sort(scores[scored & (truth == true)]) for true in range(3))
+    # For each true class and each cut, the reviews that score under the cut.
+    below = np.stack([np.searchsorted(ordered, cuts) for ordered in by_class])
     above = np.bincount(truth[scored], minlength=3)[:, None] - below
     negative_hits, negative_answers = below[0][:, None], below.sum(0)[:, None]
     neutral_hits = sizes[1] - below[1][:, None] - above[1]
@@ -153,7 +152,7 @@ def fit_cutoffs(scores: Floats, stars: Floats) -> tuple[float, float]:
 
 
 def _candidates(ordered: Floats) -> Floats:
-    """Points between neighbouring scores and beyond both ends, thinned to even quantiles."""
+    """Return points between neighbouring scores and beyond both ends, at even quantiles."""
     steps = np.flatnonzero(np.diff(ordered))
     if len(steps) > _MOST_CANDIDATES:
         ranks = np.linspace(steps[0], steps[-1], _MOST_CANDIDATES)

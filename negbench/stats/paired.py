@@ -51,7 +51,7 @@ class Kinds(NamedTuple):
 
     @classmethod
     def of(cls, *tables: ArrayLike) -> "Kinds":
-        """From tables set side by side."""
+        """Group the rows of some tables, set side by side."""
         items = np.column_stack(tables).astype(np.float64)
         # Several times quicker than np.unique(axis=0), which sorts rows as records.
         items = items[np.lexsort(items.T)]
@@ -61,16 +61,15 @@ class Kinds(NamedTuple):
 
     @classmethod
     def of_codes(cls, codes: Ints, size: int, clusters: Ints | None = None) -> "Kinds":
-        """Items are texts, or clusters of texts, and count how many have each code below `size`."""
+        """Group texts, or clusters of texts, by how many have each code below `size`."""
         totals = np.bincount(codes, minlength=size)
         used = np.flatnonzero(totals)
         if clusters is None:
             return cls(np.eye(size)[used], totals[used])
         names, cluster = np.unique(clusters, return_inverse=True)
         places = cluster * len(used) + np.searchsorted(used, codes)
-        kinds = cls.of(
-            np.bincount(places, minlength=len(names) * len(used)).reshape(len(names), -1)
-        )
+        by_cluster = np.bincount(places, minlength=len(names) * len(used))
+        kinds = cls.of(by_cluster.reshape(len(names), -1))
         return cls(kinds.rows @ np.eye(size)[used], kinds.counts)
 
     def means(self, weights: Ints) -> Floats:
@@ -87,24 +86,24 @@ class Kinds(NamedTuple):
 
 
 def mean(means: Floats) -> Floats:
-    """The statistic of items with one column: accuracy, PN, average precision."""
+    """Return the mean of items with one column: accuracy, PN, average precision."""
     return means[..., 0]
 
 
 def ratio(means: Floats) -> Floats:
-    """The statistic of items with the columns hits and tries."""
+    """Return the share of hits, for items with the columns hits and tries."""
     with np.errstate(invalid="ignore"):
         return means[..., 0] / means[..., 1]
 
 
 def f1(means: Floats) -> Floats:
-    """The statistic of items with the columns true positives, false positives, false negatives."""
+    """Return F1, for items with the columns true positives, false positives and misses."""
     whole = means[..., 0] + means.sum(-1)
     return 2 * means[..., 0] / np.where(whole > 0, whole, 1)
 
 
 def percentile_interval(values: Floats) -> Interval:
-    """From a figure followed by its resamples. Those in which it is undefined are left out."""
+    """Return the interval of a figure followed by its resamples, less any that are undefined."""
     ordered = np.sort(values[1:][~np.isnan(values[1:])])
     if not len(ordered):
         return Interval(float(values[0]), np.nan, np.nan)
@@ -192,7 +191,7 @@ def holm(p_values: ArrayLike, family: int = 0) -> Floats:
 
 
 def _exact_p(counts: Ints) -> float:
-    """Under the null, the wins among whole-point and among half-point differences are binomial."""
+    """Return the exact p-value. Under the null, whole and half wins are each binomial."""
     wholes, halves = int(counts[0] + counts[4]), int(counts[1] + counts[3])
     observed = abs(2 * (counts[4] - counts[0]) + counts[3] - counts[1])
     at_least = np.append(np.cumsum(_fair_binomial(halves)[::-1])[::-1], 0)

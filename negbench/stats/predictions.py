@@ -1,6 +1,6 @@
 """What each system said of each text of a test set, and the Parquet file that stores it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from negbench.runtime.arrays import Floats, Ints, Keys, Mask
 from negbench.runtime.columns import from_numpy, from_strings, single, to_numpy
-from negbench.stats.measures import CLASS_NAMES, PAPER_CUTOFFS, Classes, score_classes, star_classes
+from negbench.stats.measures import PAPER_CUTOFFS, Classes, score_classes, star_classes
 
 PREDICTIONS_FILE = "predictions.parquet"
 
@@ -128,10 +128,10 @@ class Predictions:
         return replace(kept, systems=[answers.without_neutral() for answers in kept.systems])
 
     def constants(self) -> list[Answers]:
-        """The three systems that always give one answer."""
+        """Return the three systems that always give one answer."""
         return [
-            Answers.cut(SystemName("constant", CLASS_NAMES[said + 1]), np.full(len(self), said / 1))
-            for said in (1, 0, -1)
+            Answers.cut(SystemName("constant", name), np.full(len(self), score))
+            for name, score in (("positive", 1.0), ("neutral", 0.0), ("negative", -1.0))
         ]
 
     def cells(self, said: Classes) -> Ints:
@@ -142,12 +142,17 @@ class Predictions:
         return 3 * truth + said + 4
 
     def is_right(self, said: Classes) -> Mask:
-        return self.cells(said) % 4 == 0
+        return is_right_cell(self.cells(said))
 
 
-def write_predictions(test_sets: Sequence[Predictions]) -> bytes:
+def is_right_cell(cells: Ints) -> Mask:
+    """Return which cells lie on the confusion table's diagonal: 0, 4 and 8."""
+    return cells % 4 == 0
+
+
+def write_predictions(test_sets: Iterable[Predictions]) -> bytes:
     """Serialise as Parquet, with a row for each text, two columns for each system, and no text."""
-    tables = [_table(p.take(np.lexsort((p.stars, p.review_keys)))) for p in test_sets if len(p)]
+    tables = [_table(predictions) for predictions in test_sets if len(predictions)]
     table = pa.concat_tables(tables, promote_options="default") if tables else pa.table({})
     sink = pa.BufferOutputStream()
     pq.write_table(table.replace_schema_metadata({"negbench": "1"}), sink, compression="zstd")
@@ -155,6 +160,7 @@ def write_predictions(test_sets: Sequence[Predictions]) -> bytes:
 
 
 def _table(predictions: Predictions) -> pa.Table:
+    predictions = predictions.take(np.lexsort((predictions.stars, predictions.review_keys)))
     columns = {
         "test_set": pa.repeat(from_strings([predictions.test_set])[0], len(predictions)),
         "review": from_numpy(predictions.review_keys),
@@ -167,12 +173,10 @@ def _table(predictions: Predictions) -> pa.Table:
         columns[f"class:{answers.name}"] = from_numpy(answers.classes)
     if predictions.file is not None:
         columns["file"] = predictions.file.cast(pa.large_string())
-    others = {
-        "row": predictions.row,
-        "or_neutral": predictions.or_neutral,
-        "pair": predictions.pairs,
-    }
-    columns |= {name: from_numpy(values) for name, values in others.items() if values is not None}
+    optional = predictions.row, predictions.or_neutral, predictions.pairs
+    for name, values in zip(("row", "or_neutral", "pair"), optional, strict=True):
+        if values is not None:
+            columns[name] = from_numpy(values)
     return pa.Table.from_arrays(list(columns.values()), names=list(columns))
 
 
@@ -182,10 +186,9 @@ def read_predictions(content: bytes, names: Sequence[SystemName]) -> dict[str, P
     if not len(table):
         return {}
     encoded = single(table["test_set"]).dictionary_encode()
+    codes = to_numpy(encoded.indices)
     return {
-        test_set: _predictions(
-            test_set, table.filter(from_numpy(to_numpy(encoded.indices) == code)), names
-        )
+        test_set: _predictions(test_set, table.filter(from_numpy(codes == code)), names)
         for code, test_set in enumerate(encoded.dictionary.to_pylist())
     }
 
@@ -199,12 +202,7 @@ def _predictions(test_set: str, table: pa.Table, names: Sequence[SystemName]) ->
         Answers(name, to_numpy(table[f"score:{name}"]), to_numpy(table[f"class:{name}"]))
         for name in names
     ]
-    or_neutral = optional("or_neutral", pa.int8())
-    return Predictions(
-        test_set,
-        to_numpy(table["review"]),
-        to_numpy(table["stars"]),
-        systems,
-        None if or_neutral is None else or_neutral.astype(bool),
-        optional("pair", pa.int64()),
-    )
+    keys, stars = to_numpy(table["review"]), to_numpy(table["stars"])
+    flags, pairs = optional("or_neutral", pa.int8()), optional("pair", pa.int64())
+    or_neutral = None if flags is None else flags.astype(bool)
+    return Predictions(test_set, keys, stars, systems, or_neutral, pairs)

@@ -32,18 +32,24 @@ class Record(BaseModel):
     CHECKED: ClassVar[tuple[str, ...]] = ()
     """The figures that `negbench check` compares."""
 
+    @classmethod
+    def of(cls, **figures: Any) -> Self:
+        """Build a row, in which an Interval or a Difference fills NAME, NAME_low and NAME_high."""
+        cells = dict(figures)
+        for name, value in figures.items():
+            if isinstance(value, Interval | Difference):
+                cells |= columns_of(name, value)
+        return cls.model_validate(cells)
+
     @model_validator(mode="before")
     @classmethod
-    def _shorten(cls, cells: dict[str, Any]) -> dict[str, Any]:
+    def _tidy(cls, cells: dict[str, Any]) -> dict[str, Any]:
         """Drop blank cells, and round so that the last bits of a sum never show."""
-
-        def short(column: str, value: Any) -> Any:
-            if not isinstance(value, float):
-                return value
-            may_be_tiny = {"p", "bf10"} & set(column.split("_"))
-            return float(f"{value:.4g}") if may_be_tiny else round(float(value), 8) + 0.0
-
-        return {c: short(c, value) for c, value in cells.items() if value not in ("", None)}
+        return {
+            column: _rounded(column, value) if isinstance(value, float) else value
+            for column, value in cells.items()
+            if value not in ("", None)
+        }
 
     @property
     def key(self) -> str:
@@ -53,25 +59,30 @@ class Record(BaseModel):
         return Interval(*(getattr(self, column + end) for end in ("", "_low", "_high")))
 
     def with_values(self, **cells: Any) -> Self:
-        return self.model_validate(vars(self) | cells)
+        return self.of(**vars(self) | cells)
 
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
-def columns_of(name: str, figures: Interval | Difference, p: str = "") -> dict[str, Any]:
-    """Spread an interval over its three columns, and a test's p-value into the column `p`."""
-    cells = dict(zip((name, f"{name}_low", f"{name}_high"), map(float, figures), strict=False))
-    return cells | {p: float(figures[-1])} if p else cells
+def columns_of(name: str, interval: Interval | Difference) -> dict[str, Any]:
+    """Spread an interval over its three columns."""
+    estimate, low, high = map(float, interval[:3])
+    return {name: estimate, f"{name}_low": low, f"{name}_high": high}
+
+
+def _rounded(column: str, value: float) -> float:
+    may_be_tiny = {"p", "bf10"} & set(column.split("_"))
+    # Adding zero turns -0.0 into 0.0.
+    return float(f"{value:.4g}") if may_be_tiny else round(float(value), 8) + 0.0
 
 
 def holm_corrected(rows: Sequence[AnyRecord], column: str, family: int = 0) -> list[AnyRecord]:
     """Apply Holm's correction to the rows that have a p-value in this column."""
     tested = [index for index, row in enumerate(rows) if not math.isnan(getattr(row, column))]
+    p_values = holm([getattr(rows[index], column) for index in tested], family)
     corrected = list(rows)
-    for index, p in zip(
-        tested, holm([getattr(rows[i], column) for i in tested], family), strict=True
-    ):
+    for index, p in zip(tested, p_values, strict=True):
         corrected[index] = rows[index].with_values(**{column: float(p)})
     return corrected
 
@@ -160,7 +171,10 @@ class Score(Record):
     @property
     def confusion(self) -> dict[str, list[int]]:
         """For each true class, how many texts got each answer."""
-        return {t: [getattr(self, f"{t}_as_{said}") for said in CLASS_NAMES] for t in CLASS_NAMES}
+        return {
+            true: [getattr(self, f"{true}_as_{said}") for said in CLASS_NAMES]
+            for true in CLASS_NAMES
+        }
 
     @property
     def class_sizes(self) -> dict[str, int]:

@@ -5,9 +5,9 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,12 +24,24 @@ from negbench.runtime.arrays import Floats, Ints
 from negbench.runtime.files import bundled_folder
 from negbench.stats.measures import score_classes
 from negbench.stats.paired import bootstrap, compare
-from negbench.stats.records import PredictionError, Record, columns_of, holm_corrected
+from negbench.stats.records import PredictionError, Record, holm_corrected
 from negbench.text.cues import HII_CUES
 
 AUXILIARIES = frozenset(
     "be been is was were do does did have has had can could may might should will would".split()  # noqa: SIM905
 )
+FOLDS, REPEATS = 10, 5
+FEWEST_WORDS = 2 * FOLDS
+SHIFT = "shift (equation 1)"
+SPECIFICITY = ("linear, dispersion (equation 4)", "linear, tf-idf", "non-linear, dispersion")
+
+_SWAPS = 2000
+_TREE_FEATURES = ("affirmative", "frequency", "dispersion", "frequency × dispersion")
+_MOST_TREE_FOLDS = 50
+_GOLD, _HUMAN, _ALL = "gold standard", "SCL-NMA", "all NRC negated"
+
+Learner = Callable[[Floats, Floats, Floats], Floats]
+"""From standardised training features, their targets and test features, to predictions."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +70,14 @@ class Words:
     def __len__(self) -> int:
         return len(self.affirmative)
 
+    @property
+    def equation_4(self) -> list[Floats]:
+        """The features of Hii's equation 4."""
+        return [self.affirmative, self.frequency, self.dispersion, self.frequency * self.dispersion]
+
 
 def unrounded(gold: GoldStandard, lexicon: Lexicon) -> GoldStandard:
-    """With the lexicon's score wherever that rounds to the printed one.
+    """Put the lexicon's exact score wherever it rounds to the printed one.
 
     Appendix A's two decimals tie "far" with "high", just where the paper's trees first split.
     """
@@ -70,7 +87,7 @@ def unrounded(gold: GoldStandard, lexicon: Lexicon) -> GoldStandard:
 
 
 def human_rated(scl_nma: Path) -> GoldStandard:
-    """SCL-NMA's words, each with the mean rating of its plainly negated phrases.
+    """Return SCL-NMA's words, each with the mean rating of its plainly negated phrases.
 
     One row a word keeps "not good" and "was not good" from landing in different folds.
     """
@@ -82,12 +99,12 @@ def human_rated(scl_nma: Path) -> GoldStandard:
         if word in rated and len(modifiers) == 1 and modifiers[0] in (*HII_CUES, "cannot"):
             negated[word].append(score)
     words = sorted(negated)
-    affirmative = np.array([rated[word] for word in words])
-    return GoldStandard(words, affirmative, np.array([fmean(negated[w]) for w in words]), 1.0)
+    means = np.array([fmean(negated[word]) for word in words])
+    return GoldStandard(words, np.array([rated[word] for word in words]), means, 1.0)
 
 
-def every_negated_entry(contexts: Path, lexicon: Lexicon) -> GoldStandard:
-    """The lexicon's words that have a negated score in NRC's Hashtag contexts, unfiltered."""
+def every_negated_entry(lexicon: Lexicon, contexts: Path) -> GoldStandard:
+    """Return all of the lexicon's words that have a negated score in NRC's Hashtag contexts."""
     negated = {
         term.removesuffix(NEGATED_SUFFIX): score
         for term, score in sorted(_scores(contexts).items())
@@ -96,27 +113,13 @@ def every_negated_entry(contexts: Path, lexicon: Lexicon) -> GoldStandard:
     entries = lexicon.entries(list(negated))
     kept = np.flatnonzero((entries >= 0) & (lexicon.is_word & ~lexicon.holds_cue)[entries])
     words, scores = list(negated), np.array(list(negated.values()))
-    return GoldStandard(
-        [words[row] for row in kept],
-        lexicon.scores[entries[kept]],
-        scores[kept],
-        abs(scores).max(initial=1),
-    )
+    affirmative, scale = lexicon.scores[entries[kept]], abs(scores).max(initial=1)
+    return GoldStandard([words[row] for row in kept], affirmative, scores[kept], scale)
 
 
 def _scores(path: Path) -> dict[str, float]:
     terms, scores = read_scores(path)
     return dict(zip(terms.to_pylist(), scores.tolist(), strict=True))
-
-
-FOLDS, REPEATS = 10, 5
-_SWAPS = 2000
-FEWEST_WORDS = 2 * FOLDS
-SHIFT = "shift (equation 1)"
-SPECIFICITY = ("linear, dispersion (equation 4)", "linear, tf-idf", "non-linear, dispersion")
-
-Learner = Callable[[Floats, Floats, Floats], Floats]
-"""From standardised training features, their targets and test features, to predictions."""
 
 
 def cross_validate(words: Words, seed: int) -> list[PredictionError]:
@@ -125,7 +128,7 @@ def cross_validate(words: Words, seed: int) -> list[PredictionError]:
     equation_4, tf_idf, non_linear = SPECIFICITY
     predictors: dict[str, tuple[Learner, list[Floats]]] = {
         SHIFT: (_linear, [score]),
-        equation_4: (_linear, [score, frequency, dispersion, frequency * dispersion]),
+        equation_4: (_linear, words.equation_4),
         tf_idf: (_linear, [score, frequency, words.idf, frequency * words.idf]),
         "non-linear, affirmative alone": (_kernel, [score]),
         non_linear: (_kernel, [score, np.log(frequency), dispersion]),
@@ -144,20 +147,19 @@ def error_rows(
     rows = []
     for predictor, squared in errors.items():
         change = compare(squared, errors[shift], _root, seed=seed, swaps=_SWAPS)
-        rows.append(
-            PredictionError(
-                gold_standard=name,
-                words=len(squared),
-                predictor=predictor,
-                **columns_of("rmse", bootstrap(squared, _root, seed=seed)),
-                **columns_of("vs_shift", change, "" if predictor == shift else "p"),
-            )
+        row = PredictionError.of(
+            gold_standard=name,
+            words=len(squared),
+            predictor=predictor,
+            rmse=bootstrap(squared, _root, seed=seed),
+            vs_shift=change,
         )
+        rows.append(row if predictor == shift else row.with_values(p=change.p))
     return holm_corrected(rows, "p")
 
 
 def held_out_errors(learner: Learner, features: Floats, target: Floats, seed: int) -> Floats:
-    """Each word's squared error, as the mean over the repeats that held it out."""
+    """Return each word's squared error, as the mean over the repeats that held it out."""
     errors = np.zeros(len(target))
     folds = RepeatedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=seed % 2**32)
     for train, test in folds.split(features):
@@ -173,7 +175,7 @@ def _linear(train: Floats, target: Floats, test: Floats) -> Floats:
 
 
 def _kernel(train: Floats, target: Floats, test: Floats) -> Floats:
-    """scikit-learn's default RBF machine, in units of the target's spread. Nothing is tuned."""
+    """Predict with scikit-learn's default RBF machine, untuned, in units of the spread."""
     spread = target.std() or 1.0
     return SVR().fit(train, target / spread).predict(test) * spread
 
@@ -182,9 +184,12 @@ def _root(means: Floats) -> Floats:
     return np.sqrt(np.maximum(means[..., 0], 0))
 
 
-class Gain(NamedTuple):
-    """In bits."""
+class InformationGain(Record):
+    """What specificity (Hii's M) tells of the negated class beyond the affirmative class."""
 
+    lexicon: str = ""
+    words: int
+    m: str = ""
     bits: float
     uniform_bits: float
     """The paper's baseline: the mean gain of levels drawn uniformly at random."""
@@ -192,16 +197,6 @@ class Gain(NamedTuple):
     """The mean gain with M shuffled among words of one affirmative class."""
     p: float
     """The share of those shuffles that gain as much."""
-
-
-class InformationGain(Record):
-    lexicon: str
-    words: int
-    m: str
-    bits: float
-    uniform_bits: float
-    permuted_bits: float
-    p: float
 
 
 class TreeNode(Record):
@@ -231,34 +226,37 @@ class WordEvidence(Record):
 
 
 def information_gain(
-    affirmative: ArrayLike,
-    negated: ArrayLike,
-    specificity: ArrayLike,
-    seed: int,
-    trials: int = 2000,
-) -> Gain:
-    """Each argument holds one category for each word."""
-    a, n, m = (np.unique(c, return_inverse=True)[1] for c in (affirmative, negated, specificity))
-    rng = np.random.default_rng(seed)
-    shuffled = np.tile(m, (trials, 1))
-    for category in np.unique(a):
-        shuffled[:, a == category] = rng.permuted(shuffled[:, a == category], axis=1)
-    before = _conditional_entropy(n, a[None])
-    observed, uniform, permuted = (
-        before - _conditional_entropy(n, a * (m.max() + 1) + levels)
-        for levels in (m[None], rng.integers(m.max() + 1, size=shuffled.shape), shuffled)
+    affirmative: ArrayLike, negated: ArrayLike, levels: ArrayLike, seed: int, trials: int = 2000
+) -> InformationGain:
+    """Return the gain from levels of specificity. Each argument has a category for each word."""
+    known, target, level = (
+        np.unique(column, return_inverse=True)[1] for column in (affirmative, negated, levels)
     )
-    p = (np.count_nonzero(permuted >= observed - 1e-12) + 1) / (trials + 1)
-    return Gain(float(observed[0]), float(uniform.mean()), float(permuted.mean()), float(p))
+    rng, level_count = np.random.default_rng(seed), level.max() + 1
+    shuffled = np.tile(level, (trials, 1))
+    for category in np.unique(known):
+        shuffled[:, known == category] = rng.permuted(shuffled[:, known == category], axis=1)
+    before = _conditional_entropy(target, known[None])
+    observed, uniform, permuted = (
+        before - _conditional_entropy(target, known * level_count + added)
+        for added in (level[None], rng.integers(level_count, size=shuffled.shape), shuffled)
+    )
+    return InformationGain(
+        words=len(level),
+        bits=observed[0],
+        uniform_bits=uniform.mean(),
+        permuted_bits=permuted.mean(),
+        p=(np.count_nonzero(permuted >= observed - 1e-12) + 1) / (trials + 1),
+    )
 
 
 def thirds(values: Floats) -> Ints:
-    """Three levels of equal size, like the toy lexicon's not, somewhat and very specific."""
+    """Cut values into three equal levels, like the toy lexicon's levels of specificity."""
     return np.searchsorted(np.quantile(values, [1 / 3, 2 / 3]), values)
 
 
 def _conditional_entropy(target: Ints, given: Ints) -> Floats:
-    """H[target | given], for each row of `given`."""
+    """Return H[target | given], for each row of `given`."""
     shape = (len(given), given.max() + 1, target.max() + 1)
     cells = np.ravel_multi_index((np.arange(len(given))[:, None], given, target), shape)
     joint = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
@@ -267,31 +265,24 @@ def _conditional_entropy(target: Ints, given: Ints) -> Floats:
     return nats / len(target) / np.log(2)
 
 
-_FEATURES = ("affirmative", "frequency", "dispersion", "frequency × dispersion")
-_MOST_FOLDS = 50
-
-
 def decision_trees(words: Words, seed: int) -> list[DecisionTree]:
     """Grow the depth-3 trees of Hii's Figures 1 and 2: without and with specificity."""
     classes = score_classes(words.raw_negated)
-    table = np.column_stack(
-        [words.affirmative, words.frequency, words.dispersion, words.frequency * words.dispersion]
-    )
+    table = np.column_stack(words.equation_4)
     # On the paper's 42 words this leaves out one word at a time.
-    folds = KFold(min(len(words), _MOST_FOLDS), shuffle=True, random_state=seed % 2**32)
+    folds = KFold(min(len(words), _MOST_TREE_FOLDS), shuffle=True, random_state=seed % 2**32)
     trees = []
     for name, columns in (("affirmative alone", table[:, :1]), ("with specificity", table)):
         model = DecisionTreeClassifier(criterion="entropy", max_depth=3, random_state=0)
         tree = model.fit(columns, classes).tree_
         leaves = tree.children_left < 0
+        entropies, sizes = tree.impurity[leaves], tree.n_node_samples[leaves]
         trees.append(
             DecisionTree(
                 features=name,
                 words=len(words),
-                summed_leaf_entropy=tree.impurity[leaves].sum(),
-                mean_leaf_entropy=np.average(
-                    tree.impurity[leaves], weights=tree.n_node_samples[leaves]
-                ),
+                summed_leaf_entropy=entropies.sum(),
+                mean_leaf_entropy=np.average(entropies, weights=sizes),
                 fitted_accuracy=model.score(columns, classes),
                 held_out_accuracy=cross_val_score(model, columns, classes, cv=folds).mean(),
                 root=_node(model, 0),
@@ -308,28 +299,19 @@ def _node(model: DecisionTreeClassifier, index: int) -> TreeNode:
     if tree.children_left[index] < 0:
         return leaf
     return leaf.with_values(
-        feature=_FEATURES[tree.feature[index]],
+        feature=_TREE_FEATURES[tree.feature[index]],
         threshold=tree.threshold[index],
         children=[_node(model, side[index]) for side in (tree.children_left, tree.children_right)],
     )
 
 
-def toy_lexicon() -> dict[str, list[str]]:
-    """Table 4, by column: word, affirmative, negated and specificity."""
+def toy_gain(seed: int) -> InformationGain:
+    """Return the gain on the paper's toy lexicon."""
     with (bundled_folder("corpora") / "hii/toy-lexicon.csv").open(encoding="utf-8") as stream:
         rows = list(csv.DictReader(stream))
-    return {column: [row[column] for row in rows] for column in rows[0]}
-
-
-_GOLD, _HUMAN, _ALL = "gold standard", "SCL-NMA", "all NRC negated"
-
-
-def toy_gain(seed: int) -> InformationGain:
-    toy = toy_lexicon()
+    toy = {column: [row[column] for row in rows] for column in rows[0]}
     gain = information_gain(toy["affirmative"], toy["negated"], toy["specificity"], seed)
-    return InformationGain(
-        lexicon="toy (Table 4)", words=len(toy["word"]), m="as printed", **gain._asdict()
-    )
+    return gain.with_values(lexicon="toy (Table 4)", m="as printed")
 
 
 def word_evidence(
@@ -339,7 +321,7 @@ def word_evidence(
     standards, left_out = {_GOLD: unrounded(gold, lexicon)}, []
     for name, file, read in (
         (_HUMAN, SOURCES["scl-nma"].files[0], human_rated),
-        (_ALL, HASHTAG_CONTEXTS.format("unigrams"), lambda p: every_negated_entry(p, lexicon)),
+        (_ALL, HASHTAG_CONTEXTS.format("unigrams"), partial(every_negated_entry, lexicon)),
     ):
         if (path := data / "lexicons" / file).is_file():
             standards[name] = read(path)
@@ -351,12 +333,11 @@ def word_evidence(
             sets[name] = words
         else:
             left_out.append(f"The words of '{name}': only {len(words)} of them were counted.")
+    validated = [words for name, words in sets.items() if name != _ALL]
     return WordEvidence(
         information=[row for words in sets.values() for row in _gains(words, seed)],
         trees=decision_trees(sets[_GOLD], seed) if _GOLD in sets else [],
-        prediction=[
-            row for name in sets if name != _ALL for row in cross_validate(sets[name], seed)
-        ],
+        prediction=[row for words in validated for row in cross_validate(words, seed)],
         left_out=left_out,
     )
 
@@ -364,17 +345,8 @@ def word_evidence(
 def _gains(words: Words, seed: int) -> list[InformationGain]:
     affirmative, negated = score_classes(words.affirmative), score_classes(words.raw_negated)
     frequency, dispersion = thirds(words.frequency), thirds(words.dispersion)
-    measures = {
-        "frequency": frequency,
-        "dispersion": dispersion,
-        "both": 3 * frequency + dispersion,
-    }
+    levels = {"frequency": frequency, "dispersion": dispersion, "both": 3 * frequency + dispersion}
     return [
-        InformationGain(
-            lexicon=words.name,
-            words=len(words),
-            m=name,
-            **information_gain(affirmative, negated, levels, seed)._asdict(),
-        )
-        for name, levels in measures.items()
+        information_gain(affirmative, negated, level, seed).with_values(lexicon=words.name, m=name)
+        for name, level in levels.items()
     ]

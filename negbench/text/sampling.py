@@ -4,7 +4,7 @@ Every review gets a rank from its words, and a sample is the lowest ranks that q
 duplicates count once, memory is flat, and the order of the rows does not matter.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -29,7 +29,7 @@ Qualify = Callable[[Reviews, Tokens], Sequence[Mask]]
 
 _LAST_RANK = 2**64 - 1
 # Chunks are merged into the pools a few at a time; more at a time for a large pool.
-_MOST_UNSETTLED, _ROWS_PER_UNSETTLED = 16, 4000
+_MOST_PENDING, _ROWS_PER_PENDING = 16, 4000
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,8 @@ class Sample:
 
     def to_table(self) -> pa.Table:
         sizes = list(map(len, self.pools))
-        return with_metadata(
-            pa.concat_tables(self.pools), [sizes, self.qualified, vars(self.tally)]
-        )
+        metadata = [sizes, self.qualified, vars(self.tally)]
+        return with_metadata(pa.concat_tables(self.pools), metadata)
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "Sample":
@@ -78,39 +77,50 @@ def draw_sample(
     checkpoint_key: str | None = None,
 ) -> Sample:
     """Fill a pool of each size. With no seed, a review's rank is the digest of its words."""
-    checkpoint = Checkpoint(checkpoint_key)
-    empty = _pool(Reviews.concat([]), np.empty(0, np.uint64))
-    state = Sample([empty] * len(sizes), [0] * len(sizes), Tally())
+    checkpoint, pools = Checkpoint(checkpoint_key), _Pools(sizes)
     if checkpoint.table is not None:
-        state = Sample.from_table(with_metadata(checkpoint.table, checkpoint.metadata))
-    pending = [state]
-    worst_ranks = [_LAST_RANK] * len(sizes)
-
-    def settle() -> Sample:
-        pools = [lowest_ranks([p.pools[i] for p in pending], size) for i, size in enumerate(sizes)]
-        for index, (pool, size) in enumerate(zip(pools, sizes, strict=True)):
-            worst_ranks[index] = pool["rank"][-1].as_py() if 0 < size == len(pool) else _LAST_RANK
-        qualified = np.sum([part.qualified for part in pending], axis=0).tolist()
-        pending[:] = [Sample(pools, qualified, sum((part.tally for part in pending), Tally()))]
-        return pending[0]
-
-    def saved() -> tuple[pa.Table, object]:
-        table = settle().to_table()
-        return table, table_metadata(table)
-
-    def shards() -> Iterator[tuple[Chunk, list[int]]]:
-        for chunk in islice(read_chunks(files, options, rated=True), checkpoint.done, None):
-            yield chunk, list(worst_ranks)
-
+        pools.add(Sample.from_table(with_metadata(checkpoint.table, checkpoint.metadata)))
+    chunks = islice(read_chunks(files, options, rated=True), checkpoint.done, None)
+    shards = ((chunk, pools.worst_ranks) for chunk in chunks)
     with track("Sampling") as advance:
-        for part, rows in workers.map(_Candidates(qualify, seed), shards()):
-            pending.append(part)
-            if len(pending) > max(_MOST_UNSETTLED, max(sizes) // _ROWS_PER_UNSETTLED):
-                settle()
-            checkpoint.passed(saved)
+        for part, rows in workers.map(_Candidates(qualify, seed), shards):
+            pools.add(part)
+            checkpoint.passed(pools.state)
             advance(rows)
     checkpoint.finish()
-    return settle()
+    return pools.merge()
+
+
+class _Pools:
+    """A sample in the making."""
+
+    def __init__(self, sizes: Sequence[int]) -> None:
+        self._sizes = sizes
+        empty = _pool(Reviews.concat([]), np.empty(0, np.uint64))
+        self._pending = [Sample([empty] * len(sizes), [0] * len(sizes), Tally())]
+        self.worst_ranks = [_LAST_RANK] * len(sizes)
+        """For each pool, the rank above which no review can enter it any more."""
+
+    def add(self, part: Sample) -> None:
+        self._pending.append(part)
+        if len(self._pending) > max(_MOST_PENDING, max(self._sizes) // _ROWS_PER_PENDING):
+            self.merge()
+
+    def merge(self) -> Sample:
+        """Return the sample of all that has been added."""
+        parts, pools, worst_ranks = self._pending, [], []
+        for index, size in enumerate(self._sizes):
+            pool = lowest_ranks([part.pools[index] for part in parts], size)
+            pools.append(pool)
+            worst_ranks.append(pool["rank"][-1].as_py() if 0 < size == len(pool) else _LAST_RANK)
+        qualified = np.sum([part.qualified for part in parts], axis=0).tolist()
+        sample = Sample(pools, qualified, sum((part.tally for part in parts), Tally()))
+        self._pending, self.worst_ranks = [sample], worst_ranks
+        return sample
+
+    def state(self) -> tuple[pa.Table, object]:
+        table = self.merge().to_table()
+        return table, table_metadata(table)
 
 
 @dataclass(frozen=True)
@@ -132,9 +142,7 @@ class _Candidates:
 
 
 def _pool(reviews: Reviews, ranks: Keys) -> pa.Table:
-    texts = {
-        name: getattr(reviews, name).cast(pa.large_string())
-        for name in ("text", "category", "file")
-    }
-    numbers = {"rank": from_numpy(ranks), "stars": from_numpy(reviews.stars)}
-    return pa.table(numbers | texts | {"row": from_numpy(reviews.row.astype(np.int64))})
+    columns = {"rank": from_numpy(ranks), "stars": from_numpy(reviews.stars)}
+    for name in ("text", "category", "file"):
+        columns[name] = getattr(reviews, name).cast(pa.large_string())
+    return pa.table(columns | {"row": from_numpy(reviews.row.astype(np.int64))})

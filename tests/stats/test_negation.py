@@ -70,5 +70,7 @@ def test_pair_measures():
     pairs, stars, scores = np.random.default_rng(0).permutation(rows).T
     answers = Answers.cut(NAME, scores)
     predictions = Predictions("set", np.zeros(len(rows)), stars, [answers], pairs=pairs.astype(int))
-    count, right, direction = pair_measures(predictions, answers, seed=1, resamples=100)
+    count, right, direction = pair_measures(
+        predictions, answers, predictions.pairs, seed=1, resamples=100
+    )
     assert (count, right.estimate, direction.estimate) == (4, 2 / 4, pytest.approx(4 / 5))

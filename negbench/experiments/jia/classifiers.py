@@ -1,4 +1,4 @@
-"""SM and DT: from a unit's eight polarities to its class (section 4.1)."""
+"""A unit's eight features, and the two classifiers over them: SM and DT (section 4.1)."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -7,11 +7,52 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from negbench.components.aggregators import POLARITIES
-from negbench.experiments.jia.features import FEATURES
-from negbench.runtime.arrays import Ints
+from negbench.components.aggregators import POLARITIES, polarities
+from negbench.components.base import Scope
+from negbench.components.batch import Batch
+from negbench.components.scopes.jia.candidate import DEPENDENT_CLAUSES, SUBJECTS, Dependencies
+from negbench.experiments.jia.methods import flipped_terms
+from negbench.experiments.jia.sentences import Units
+from negbench.runtime.arrays import Ints, offsets_of, owners, ranges
 from negbench.runtime.cache import cache_key, cached_json
 from negbench.stats.measures import CLASS_NAMES
+
+FEATURES = ("SI", "PI", "OI", "MI", "SD", "PD", "OD", "MD")
+"""Subject, predicate, object and modifier, of an independent and of a dependent clause."""
+CLASS_OF_POLARITY = np.array([0, 1, -1, 0], dtype=np.int8)
+"""The data has no "mixed", which is read as neutral."""
+
+# C4.5's defaults.
+_FEWEST_CASES, _CONFIDENCE = 2, 0.25
+
+
+def unit_features(batch: Batch, units: Units, scopes: dict[str, Scope]) -> dict[str, Ints]:
+    """Return, under each scope, a row of eight polarities for each unit."""
+    terms, found = batch.terms(), {}
+    first, last = np.searchsorted(terms.token, [units.start, units.end])
+    rows, unit = ranges(first, last), owners(offsets_of(last - first))
+    cell = unit * len(FEATURES) + _roles(Dependencies(batch.parses))[terms.token[rows]]
+    for name, scope in scopes.items():
+        scores = np.where(flipped_terms(batch, scope), -terms.score, terms.score)[rows]
+        codes = polarities(cell, scores, len(first) * len(FEATURES))
+        found[name] = codes.reshape(-1, len(FEATURES))
+    return found
+
+
+def _roles(syntax: Dependencies) -> Ints:
+    """Return each token's index in `FEATURES`, from the part of its clause that it lies in."""
+    first = syntax.first_conjunct
+    heads_clause = (syntax.relation(*DEPENDENT_CLAUSES) | (syntax.heads == syntax.own))[first]
+    part = syntax.nearest(heads_clause | heads_clause[syntax.heads])
+    predicate = heads_clause | syntax.relation("acomp", "attr", "oprd", "aux", "auxpass", "prt")
+    subject, direct_object = syntax.relation(*SUBJECTS), syntax.relation("dobj", "dative")
+    role = np.select([predicate, subject, direct_object], [1, 0, 2], 3)
+    return role[part] + 4 * syntax.relation(*DEPENDENT_CLAUSES)[syntax.clause]
+
+
+def simple_combination(features: Ints) -> Ints:
+    """Return SM's polarity for each unit: the union of its features, which are bits."""
+    return np.bitwise_or.reduce(features, axis=1)
 
 
 class Leaf(NamedTuple):
@@ -30,17 +71,6 @@ class Split(NamedTuple):
 
 
 Tree = Leaf | Split
-
-CLASS_OF_POLARITY = np.array([0, 1, -1, 0], dtype=np.int8)
-"""The data has no "mixed", which is read as neutral."""
-
-# C4.5's defaults.
-_FEWEST_CASES, _CONFIDENCE = 2, 0.25
-
-
-def simple_combination(features: Ints) -> Ints:
-    """SM's polarity. Polarities are bits, so the eight features' union is the whole unit's."""
-    return np.bitwise_or.reduce(features, axis=1)
 
 
 def fit_tree(features: Ints, labels: Ints) -> Tree:
@@ -66,7 +96,7 @@ def _grow(features: Ints, labels: Ints) -> Tree:
     grown = learner.fit(tests, labels).tree_
 
     def pruned(node: int) -> tuple[Tree, float]:
-        """The subtree, and the upper confidence limit of its errors, as C4.5 estimates them."""
+        """Return the pruned subtree, and C4.5's upper confidence limit of its errors."""
         shares, cases = grown.value[node, 0], int(grown.n_node_samples[node])
         errors = round(cases * (1 - shares.max()))
         leaf = Leaf(int(learner.classes_[shares.argmax()]), cases, errors)
@@ -94,7 +124,7 @@ def predict(tree: Tree, features: Ints) -> Ints:
 
 
 def tree_text(tree: Tree) -> str:
-    """As C4.5 prints one: a leaf shows its training cases, and how many of them it gets wrong."""
+    """Write a tree as C4.5 does: a leaf shows its training cases, and how many it gets wrong."""
     return "\n".join([_leaf_text(tree)] if isinstance(tree, Leaf) else _branches(tree, ""))
 
 

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from negbench.errors import NegbenchError
 from negbench.experiments.jia import trec
-from negbench.experiments.jia.queries import Documents, query_stems
+from negbench.experiments.jia.opinions import Documents, query_stems
 from negbench.experiments.jia.trec import Qrels
 from negbench.io.streams import numbered_lines
 from negbench.runs.workspace import Workspace
 
-# The grades of the TREC Blog track's judgements.
-NEGATIVE_GRADE, MIXED_GRADE, POSITIVE_GRADE = 2, 3, 4
-
 _SHARD_CHARACTERS = 8 << 20
+# A few of the published brackets are braces.
+_OPINION = re.compile(r"([^,\[\]{}]+)[\[{]([+-])")
+_GRADES = {"+": trec.POSITIVE_GRADE, "-": trec.NEGATIVE_GRADE, "+-": trec.MIXED_GRADE}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Collection:
     note: str = ""
 
     def shards(self, wanted: Container[str] | None = None) -> Iterator[Documents]:
-        """A few megabytes at a time, so that the collection need not fit in memory."""
+        """Yield a few megabytes at a time, so that the collection need not fit in memory."""
         ids, texts, size = [], [], 0
         for name, text in self.read(wanted):
             ids.append(name)
@@ -54,11 +54,6 @@ def open_collection(workspace: Workspace) -> Collection:
     return Collection(partial(trec.read_documents, files), topics, qrels)
 
 
-# A few of the published brackets are braces.
-_OPINION = re.compile(r"([^,\[\]{}]+)[\[{]([+-])")
-_GRADES = {"+": POSITIVE_GRADE, "-": NEGATIVE_GRADE, "+-": MIXED_GRADE}
-
-
 @dataclass
 class _Review:
     sentences: list[str] = field(default_factory=list)
@@ -67,7 +62,7 @@ class _Review:
 
 
 def read_hu_liu(files: Sequence[Path], fewest_opinions: int) -> Collection:
-    """A topic is a feature that at least `fewest_opinions` reviews judge by that very name."""
+    """Read Hu and Liu's reviews. A topic is a feature that enough of them judge by that name."""
     reviews: dict[str, _Review] = {}
     unmarked = []
     for path in files:
@@ -91,11 +86,11 @@ def read_hu_liu(files: Sequence[Path], fewest_opinions: int) -> Collection:
                 yield name, "\n\n".join(review.sentences)
 
     note = f"Left out, as they do not mark where reviews begin: {', '.join(unmarked)}."
-    return Collection(read, *_topics(reviews, fewest_opinions), note * bool(unmarked))
+    return Collection(read, *_topics(reviews, fewest_opinions), note if unmarked else "")
 
 
 def _read_reviews(path: Path) -> list[_Review]:
-    """Titles carry no judgements, so they are not part of the text."""
+    """Read one product's reviews, without their titles, which carry no judgements."""
     reviews: list[_Review] = []
     for _, line in numbered_lines(path):
         judgements, mark, sentence = line.partition("##")
@@ -108,6 +103,7 @@ def _read_reviews(path: Path) -> list[_Review]:
 
 
 def _topics(reviews: dict[str, _Review], fewest: int) -> tuple[dict[str, str], Qrels]:
+    """Return the features that at least `fewest` reviews judge, and the reviews' grades."""
     spellings = Counter(name.strip() for review in reviews.values() for name, _ in review.opinions)
     names = [name for name, _ in spellings.most_common()]
     stems = dict(zip(names, query_stems(names), strict=True))
@@ -127,5 +123,5 @@ def _topics(reviews: dict[str, _Review], fewest: int) -> tuple[dict[str, str], Q
             for document, found in signs[words].items():
                 held[document] |= found
         topics[str(number)] = query
-        qrels[str(number)] = {d: _GRADES["".join(sorted(held[d]))] for d in sorted(held)}
+        qrels[str(number)] = {name: _GRADES["".join(sorted(held[name]))] for name in sorted(held)}
     return topics, qrels

@@ -39,8 +39,9 @@ def paper_name(scope: str) -> str:
 
 def compared_scopes(workspace: Workspace, section: str) -> dict[str, Scope]:
     """Return SCT, which the others are compared with, and then the scopes of a config's section."""
+    names = [SCT, *getattr(workspace.config, section).scopes]
     try:
-        scopes = {n: create("scope", n) for n in (SCT, *getattr(workspace.config, section).scopes)}
+        scopes = {name: create("scope", name) for name in names}
     except NegbenchError as error:
         raise workspace.error((section, "scopes"), str(error)) from None
     workspace.read_components(scopes.values())
@@ -53,7 +54,7 @@ def jia_resources(workspace: Workspace) -> Resources:
 
 
 def flipped_terms(batch: Batch, scope: Scope) -> Mask:
-    """The terms that lie under an odd number of the scope's cues.
+    """Return which terms lie under an odd number of the scope's cues.
 
     A scope with no cues of its own takes the paper's in place of Hii's, so that only scopes differ.
     """

@@ -1,24 +1,107 @@
-"""From the sentences about a topic to each document's polarity and the rankings (section 4.2)."""
+"""Finding the documents and sentences about a query, and their opinions (section 4.2)."""
 
-import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import Stemmer
 
 from negbench.components.aggregators import MIXED, NEGATIVE, NEUTRAL, POSITIVE
-from negbench.errors import NegbenchError
-from negbench.experiments.jia.collection import Collection
-from negbench.experiments.jia.queries import Documents, Queries
-from negbench.experiments.jia.trec import Run
-from negbench.runs.config import RetrievalSettings
-from negbench.runtime.arrays import Floats, Ints, owners
-from negbench.runtime.progress import track
-from negbench.text.tokens import Tokens
+from negbench.runtime.arrays import Floats, Ints, owners, ranges
+from negbench.runtime.columns import from_numpy, to_numpy
+from negbench.text.tokens import Tokens, tokenise
+
+# A longer stop list would take "use" and "back", which are things that people ask about.
+_FUNCTION_WORDS = frozenset(["a", "an", "and", "at", "for", "in", "of", "on", "the", "to", "'s"])
 
 Classify = Callable[[Sequence[str]], Floats]
 """Sentences' scores, with a column for each method; 0 for a sentence that holds no opinion."""
+
+
+class Documents(NamedTuple):
+    ids: Sequence[str]
+    texts: Sequence[str] | pa.Array
+
+
+def _stems(tokens: Tokens) -> tuple[Ints, list[str]]:
+    """Return each token's index among the distinct tokens, and the stems of those."""
+    encoded = from_numpy(tokens.keys).dictionary_encode()
+    index = to_numpy(encoded.indices)
+    example = np.empty(len(encoded.dictionary), dtype=np.int64)
+    example[index] = np.arange(len(index))
+    data, starts, ends = tokens.data.tobytes(), tokens.starts[example], tokens.ends[example]
+    words = [
+        data[start:end].decode(errors="replace").lower().replace("’", "'")
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+    ]
+    return index, Stemmer.Stemmer("english", 0).stemWords(words)
+
+
+def query_stems(queries: Sequence[str]) -> list[frozenset[str]]:
+    """Return each query's stems, without function words unless it has no others."""
+    tokens = tokenise(queries, split_sentences=False)
+    index, stems = _stems(tokens)
+    found: list[set[str]] = [set() for _ in queries]
+    for token in np.flatnonzero(tokens.is_word):
+        found[tokens.review_of[token]].add(stems[index[token]])
+    return [frozenset(words - _FUNCTION_WORDS or words) for words in found]
+
+
+class Queries:
+    """Finds the words of some queries. Snowball stems match "batteries" with "battery"."""
+
+    def __init__(self, queries: Sequence[str]) -> None:
+        stems = query_stems(queries)
+        self._numbers = {stem: i for i, stem in enumerate(sorted(frozenset().union(*stems)))}
+        self.words = [sorted(self._numbers[stem] for stem in query) for query in stems]
+
+    def numbered(self, tokens: Tokens) -> Ints:
+        """Return each token's number among the queries' words; one past the last for any other."""
+        index, stems = _stems(tokens)
+        other = len(self._numbers)
+        return np.array([self._numbers.get(stem, other) for stem in stems], dtype=np.int32)[index]
+
+    def sentences_about(self, tokens: Tokens, window: int) -> list[Ints]:
+        """Return, for each query, the sentences with all its words within `window` sentences."""
+        numbers = self.numbered(tokens)
+        hits = np.flatnonzero(numbers < len(self._numbers))
+        hits = hits[np.argsort(numbers[hits], kind="stable")]
+        review_of = owners(tokens.review_sentences)
+        near = []
+        for of_word in np.split(hits, np.searchsorted(numbers[hits], range(1, len(self._numbers)))):
+            sentence = tokens.sentence_of[of_word]
+            review = review_of[sentence]
+            first = np.maximum(sentence - window, tokens.review_sentences[review])
+            end = np.minimum(sentence + window + 1, tokens.review_sentences[review + 1])
+            near.append(np.unique(ranges(first, end)))
+        return [
+            reduce(np.intersect1d, (near[word] for word in words)) if words else hits[:0]
+            for words in self.words
+        ]
+
+    def bm25(self, shards: Iterable[Documents]) -> list[dict[str, float]]:
+        """Return, for each query, the score of every document that has one of its words."""
+        import bm25s
+
+        ids: list[str] = []
+        documents: list[list[int]] = []
+        for shard in shards:
+            tokens = tokenise(shard.texts)
+            # Other words count only towards a document's length, so they share one number.
+            numbers, is_word = self.numbered(tokens), tokens.is_word
+            cuts = np.searchsorted(np.flatnonzero(is_word), tokens.review_offsets[1:-1])
+            documents += [words.tolist() for words in np.split(numbers[is_word], cuts)]
+            ids += shard.ids
+        if not any(documents):
+            return [{} for _ in self.words]
+        index = bm25s.BM25()
+        vocabulary = self._numbers | {"": len(self._numbers)}
+        index.index((documents, vocabulary), show_progress=False)
+        every = (index.get_scores_from_ids(words) for words in self.words)
+        return [{ids[row]: float(own[row]) for row in np.flatnonzero(own)} for own in every]
 
 
 class Opinions(NamedTuple):
@@ -30,7 +113,7 @@ class Opinions(NamedTuple):
     sentences: list[list[str]]
 
     def polarity(self, proportion: float) -> Ints:
-        """Positive or negative where that score is over `proportion` times the other."""
+        """Return positive or negative where that score is over `proportion` times the other."""
         cases = [
             self.positive > proportion * self.negative,
             self.negative > proportion * self.positive,
@@ -42,7 +125,7 @@ class Opinions(NamedTuple):
 def find_opinions(
     ids: Sequence[str], tokens: Tokens, queries: Queries, window: int, classify: Classify
 ) -> Iterator[Opinions]:
-    """For each query. A sentence is classified once, however many topics it is about."""
+    """Yield each query's opinions. A sentence is classified once, however many it is about."""
     about = queries.sentences_about(tokens, window)
     wanted = np.unique(np.concatenate(about))
     starts, ends = tokens.sentence_offsets[wanted], tokens.sentence_offsets[wanted + 1]
@@ -62,72 +145,9 @@ def find_opinions(
         )
 
 
-log = logging.getLogger(__name__)
-
-Runs = dict[tuple[str, str], Run]
-"""By method and ranking."""
-
-RANKINGS = {"positive": POSITIVE, "negative": NEGATIVE}
-NO_DOCUMENT = "NONE"
-"""The only row of an empty ranking: trec_eval would leave out a topic that has no row."""
-
-# trec_eval reads scores in single precision, and must see the same ties as we do.
-_SCORE_DIGITS = 4
-
-
 class OpinionFinder(NamedTuple):
+    """Finds the opinions of some documents under several methods at once."""
+
     methods: Sequence[str]
     """One for each column of the scores."""
     opinions: Callable[[Documents, Queries, int], Iterator[Opinions]]
-
-
-def rank(
-    collection: Collection,
-    retrieved: dict[str, set[str]],
-    classifiers: Sequence[OpinionFinder],
-    settings: RetrievalSettings,
-) -> tuple[Runs, int]:
-    """The rankings, and the number of documents that were read for them."""
-    topics = collection.topics
-    queries = Queries(list(topics.values()))
-    runs: Runs = {
-        (method, ranking): {topic: {} for topic in topics}
-        for classifier in classifiers
-        for method in classifier.methods
-        for ranking in RANKINGS
-    }
-    wanted: set[str] = set().union(*retrieved.values())
-    seen: set[str] = set()
-    with track("Classifying", len(wanted)) as advance:
-        for shard in collection.shards(wanted):
-            seen.update(shard.ids)
-            for methods, find in classifiers:
-                for topic, found in zip(topics, find(shard, queries, settings.window), strict=True):
-                    for column, ranking, name, score in _entries(found, settings.proportion):
-                        if name in retrieved[topic]:
-                            runs[methods[column], ranking][topic][name] = score
-            advance(len(shard.ids))
-    if not seen:
-        raise NegbenchError(
-            "No document of the collection was retrieved for any topic. Check that the documents, "
-            "the topics and the run belong together."
-        )
-    if absent := wanted - seen:
-        log.warning(
-            "The collection lacks %d retrieved documents, such as %s.", len(absent), min(absent)
-        )
-    for run in runs.values():
-        run |= {topic: {NO_DOCUMENT: 0.0} for topic in topics if not run[topic]}
-    return runs, len(seen)
-
-
-def _entries(found: Opinions, proportion: float) -> Iterator[tuple[int, str, str, float]]:
-    """A mixed document is in neither ranking."""
-    polarity = found.polarity(proportion)
-    for ranking, label in RANKINGS.items():
-        rows, columns = np.nonzero(polarity == label)
-        scores = getattr(found, ranking)[rows, columns].round(_SCORE_DIGITS)
-        for row, column, score in zip(
-            rows.tolist(), columns.tolist(), scores.tolist(), strict=True
-        ):
-            yield column, ranking, found.ids[row], score

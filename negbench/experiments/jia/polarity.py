@@ -1,8 +1,7 @@
 """Table 1: the polarity of a negated unit, under each scope with SM and with DT (section 5.1.1)."""
 
 import math
-from collections.abc import Iterator
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,21 +10,10 @@ from negbench.components.base import Scope
 from negbench.components.batch import Batch
 from negbench.components.registry import create
 from negbench.errors import NegbenchError
-from negbench.experiments.jia import classifiers
-from negbench.experiments.jia.features import Units, candidate_scopes, features, whole_sentences
-from negbench.experiments.jia.methods import (
-    CONSTANT,
-    PILOT_SCOPES,
-    SCT,
-    compared_scopes,
-    jia_resources,
-)
-from negbench.experiments.jia.sentences import (
-    LabelledSentences,
-    read_barnes,
-    read_table,
-    read_treebank,
-)
+from negbench.experiments.jia import classifiers, methods
+from negbench.experiments.jia import sentences as readers
+from negbench.experiments.jia.methods import CONSTANT, SCT, jia_resources
+from negbench.experiments.jia.sentences import LabelledSentences, Units
 from negbench.experiments.stages import parser_version
 from negbench.runs.config import PILOT, SentenceSet
 from negbench.runs.result import Result
@@ -33,7 +21,7 @@ from negbench.runs.workspace import Workspace
 from negbench.runtime.arrays import Ints, Mask
 from negbench.stats.measures import CLASS_NAMES
 from negbench.stats.paired import UNDEFINED, Difference, bootstrap, compare, ratio
-from negbench.stats.records import PolarityScore, columns_of, holm_corrected
+from negbench.stats.records import PolarityScore, holm_corrected
 
 TREES_FILE = "polarity-trees.txt"
 
@@ -43,49 +31,37 @@ Method = tuple[str, str]
 _FOLDS = 5
 
 
-class _Examples:
-    """Labelled sentences as units, and those units' features under each scope."""
+class Examples(NamedTuple):
+    """Labelled units, and their features under each scope."""
 
-    def __init__(
-        self, workspace: Workspace, sentences: LabelledSentences, scopes: dict[str, Scope]
-    ) -> None:
-        self.sentences, self._scopes = sentences, scopes
-        self._batch = Batch(sentences.tokens, jia_resources(workspace))
-        self._batch.parse(np.ones(sentences.tokens.sentence_count, dtype=bool))
+    units: Units
+    features: dict[str, Ints]
 
-    def at_level(self, phrases: bool) -> tuple[Units, dict[str, Ints]]:
-        sentences = self.sentences
-        units = candidate_scopes(sentences, self._batch) if phrases else whole_sentences(sentences)
-        found = features(self._batch, units, self._scopes.values())
-        return units, dict(zip(self._scopes, found, strict=True))
+    def tree(self, scope: str) -> classifiers.Tree:
+        return classifiers.fit_tree(self.features[scope], self.units.label)
 
 
 def run_polarity(workspace: Workspace) -> Result:
     """Classify each set's negated units under every scope, by SM and by DT."""
-    settings, scopes = workspace.config.polarity, compared_scopes(workspace, "polarity")
-    windows = {name: create("scope", name) for name in PILOT_SCOPES}
-    sets = {name: (sentences, scopes) for name, sentences in _test_sets(workspace)}
-    if not sets:
-        raise workspace.error(("polarity",), "Name sentences under polarity.test_sets.")
-    if not workspace.reviews:
-        # With no sentences set aside for it, the pilot is on the first test set, as in the paper.
-        first = next(iter(sets.values()))[0]
-        sets[PILOT] = (_read(workspace, settings.pilot) if settings.pilot else first, windows)
-    treebank = None
+    settings, scopes = workspace.config.polarity, methods.compared_scopes(workspace, "polarity")
+    windows = {name: create("scope", name) for name in methods.PILOT_SCOPES}
+    sets = _test_sets(workspace)
+    trained: dict[bool, Examples] = {}
     if settings.train:
-        sentences = _usable(read_treebank(workspace.one_file(settings.train)), settings.train)
-        treebank = cache(_Examples(workspace, sentences, scopes | windows).at_level)
+        treebank = readers.read_treebank(workspace.one_file(settings.train))
+        batch = _parsed(workspace, treebank, settings.train)
+        for on_phrases in {sentences.has_phrases for sentences in sets.values()}:
+            trained[on_phrases] = _examples(treebank, batch, scopes | windows, on_phrases)
     rows, descriptions, trees = [], {}, []
-    for name, (sentences, compared) in sets.items():
-        phrases = sentences.phrases is not None
-        training = treebank(phrases) if treebank else None
-        units, found = _Examples(workspace, _usable(sentences, name), compared).at_level(phrases)
-        rows += _evaluate(name, sentences, units, found, training, workspace.config.seed)
-        descriptions[name] = _describe(sentences, units, next(iter(found.values())), training)
-        if SCT in found:
-            train_units, train_features = training or (units, found)
-            tree = classifiers.fit_tree(train_features[SCT], train_units.label)
-            trees.append(f"SCT+DT on {name}\n{classifiers.tree_text(tree)}\n")
+    for name, sentences in sets.items():
+        batch, compared = _parsed(workspace, sentences, name), windows if name == PILOT else scopes
+        tested = _examples(sentences, batch, compared, sentences.has_phrases)
+        training = trained.get(sentences.has_phrases)
+        rows += _evaluate(name, sentences, tested, training, workspace.config.seed)
+        descriptions[name] = _describe(sentences, tested, training)
+        if SCT in compared:
+            tree = classifiers.tree_text((training or tested).tree(SCT))
+            trees.append(f"SCT+DT on {name}\n{tree}\n")
     manifest = workspace.manifest(
         "polarity",
         ["numpy", "scikit-learn"],
@@ -96,58 +72,67 @@ def run_polarity(workspace: Workspace) -> Result:
     return Result.of(manifest, rows, {TREES_FILE: "\n".join(trees).encode()})
 
 
-def _test_sets(workspace: Workspace) -> Iterator[tuple[str, LabelledSentences]]:
+def _test_sets(workspace: Workspace) -> dict[str, LabelledSentences]:
+    """Return the user's sentences, or else the config's test sets and then its pilot."""
     if workspace.reviews:
-        yield "yours", read_table(workspace.review_files(), workspace.reading)
-        return
-    for name, settings in workspace.config.polarity.test_sets.items():
-        yield name, _read(workspace, settings)
+        return {"yours": readers.read_table(workspace.review_files(), workspace.reading)}
+    settings = workspace.config.polarity
+    sets = {name: _read(workspace, source) for name, source in settings.test_sets.items()}
+    if not sets:
+        raise workspace.error(("polarity",), "Name sentences under polarity.test_sets.")
+    # With no sentences set aside for it, the pilot is on the first test set, as in the paper.
+    sets[PILOT] = _read(workspace, settings.pilot) if settings.pilot else next(iter(sets.values()))
+    return sets
 
 
 def _read(workspace: Workspace, settings: SentenceSet) -> LabelledSentences:
     if settings.format == "table":
-        return read_table(workspace.files(settings.file), workspace.reading)
-    read = read_treebank if settings.format == "treebank" else read_barnes
+        return readers.read_table(workspace.files(settings.file), workspace.reading)
+    read = readers.read_treebank if settings.format == "treebank" else readers.read_barnes
     return read(workspace.one_file(settings.file))
 
 
-def _usable(sentences: LabelledSentences, name: str) -> LabelledSentences:
+def _parsed(workspace: Workspace, sentences: LabelledSentences, name: str) -> Batch:
     if not len(sentences.labels):
         raise NegbenchError(
             f"The sentences '{name}' hold none with both a label and a negation term. "
             "To score unlabelled text, use `negbench score`."
         )
-    return sentences
+    batch = Batch(sentences.tokens, jia_resources(workspace))
+    batch.parse(np.ones(sentences.tokens.sentence_count, dtype=bool))
+    return batch
+
+
+def _examples(
+    sentences: LabelledSentences, batch: Batch, scopes: dict[str, Scope], on_phrases: bool
+) -> Examples:
+    units = sentences.candidate_scopes(batch) if on_phrases else sentences.whole()
+    return Examples(units, classifiers.unit_features(batch, units, scopes))
 
 
 def _evaluate(
-    name: str,
-    sentences: LabelledSentences,
-    units: Units,
-    found: dict[str, Ints],
-    training: tuple[Units, dict[str, Ints]] | None,
-    seed: int,
+    name: str, sentences: LabelledSentences, tested: Examples, training: Examples | None, seed: int
 ) -> list[PolarityScore]:
-    train_units, train_features = training or (units, found)
+    """Classify one set by every method. With nothing to train on, DT is cross-validated."""
+    units = tested.units
     folds = (sentences.tokens.review_keys[units.sentence] >> np.uint64(32)) % _FOLDS
     answers: dict[Method, Ints] = {}
     mixed: dict[Method, Mask] = {}
-    for scope, values in found.items():
-        polarity = classifiers.simple_combination(values)
+    for scope, features in tested.features.items():
+        polarity = classifiers.simple_combination(features)
         answers[scope, "SM"] = classifiers.CLASS_OF_POLARITY[polarity]
         mixed[scope, "SM"] = polarity == MIXED
         if training:
-            tree = classifiers.fit_tree(train_features[scope], train_units.label)
-            answers[scope, "DT"] = classifiers.predict(tree, values)
+            answers[scope, "DT"] = classifiers.predict(training.tree(scope), features)
         else:
-            answers[scope, "DT"] = _cross_validated(values, units.label, folds)
-    commonest = int(np.bincount(train_units.label + 1).argmax())
+            answers[scope, "DT"] = _cross_validated(features, units.label, folds)
+    commonest = int(np.bincount((training or tested).units.label + 1).argmax())
     answers[CONSTANT, CLASS_NAMES[commonest]] = np.full(len(units.label), commonest - 1)
     return _rows(name, units, answers, mixed, seed)
 
 
 def _cross_validated(values: Ints, labels: Ints, folds: Ints) -> Ints:
-    """With nothing left to train on, the answer is neutral."""
+    """Return each fold's classes from a tree fitted on the rest; neutral if there is no rest."""
     answers = np.zeros(len(labels), dtype=np.int8)
     for fold in np.unique(folds):
         if (rest := folds != fold).any():
@@ -159,10 +144,10 @@ def _cross_validated(values: Ints, labels: Ints, folds: Ints) -> Ints:
 def _rows(
     name: str, units: Units, answers: dict[Method, Ints], mixed: dict[Method, Mask], seed: int
 ) -> list[PolarityScore]:
-    """Units of one sentence are not independent, so whole sentences are resampled and swapped."""
+    """Measure and test each method. Whole sentences are resampled, with all their units."""
     _, sentence, sizes = np.unique(units.sentence, return_inverse=True, return_counts=True)
     right = {method: said == units.label for method, said in answers.items()}
-    items = {m: np.column_stack([np.bincount(sentence, hits), sizes]) for m, hits in right.items()}
+    items = {key: np.column_stack([np.bincount(sentence, right[key]), sizes]) for key in right}
 
     def gain(first: Method, second: Method) -> Difference:
         if first == second or first not in items or second not in items:
@@ -172,35 +157,31 @@ def _rows(
     rows = []
     for method in answers:
         scope, classifier = method
-        is_mixed, sct = mixed.get(method), (SCT, "DT" if scope == CONSTANT else classifier)
-        rows.append(
-            PolarityScore(
-                test_set=name,
-                scope=scope,
-                classifier=classifier,
-                n=len(units.label),
-                strict=math.nan if is_mixed is None else (right[method] & ~is_mixed).mean(),
-                **columns_of("accuracy", bootstrap(items[method], ratio, seed=seed)),
-                **columns_of("sct_gain", gain(sct, method), "sct_gain_p"),
-                **columns_of("dt_gain", gain(method, (scope, "SM")), "dt_gain_p"),
-            )
+        sct_gain = gain((SCT, "DT" if scope == CONSTANT else classifier), method)
+        dt_gain = gain(method, (scope, "SM"))
+        row = PolarityScore.of(
+            test_set=name,
+            scope=scope,
+            classifier=classifier,
+            n=len(units.label),
+            accuracy=bootstrap(items[method], ratio, seed=seed),
+            strict=(right[method] & ~mixed[method]).mean() if method in mixed else math.nan,
+            sct_gain=sct_gain,
+            dt_gain=dt_gain,
         )
+        rows.append(row.with_values(sct_gain_p=sct_gain.p, dt_gain_p=dt_gain.p))
     return holm_corrected(holm_corrected(rows, "sct_gain_p"), "dt_gain_p")
 
 
-def _describe(
-    sentences: LabelledSentences, units: Units, values: Ints, training: tuple[Units, dict] | None
-) -> str:
+def _describe(sentences: LabelledSentences, tested: Examples, training: Examples | None) -> str:
     size = f"{len(sentences.labels):,} negated sentences"
-    if sentences.phrases:
-        size = f"{len(units.label):,} candidate scopes in {size}"
-    counts = np.bincount(units.label + 1, minlength=len(CLASS_NAMES))
-    classes = ", ".join(
-        f"{count:,} {name}" for count, name in zip(counts, CLASS_NAMES, strict=True)
-    )
+    if sentences.has_phrases:
+        size = f"{len(tested.units.label):,} candidate scopes in {size}"
+    counts = np.bincount(tested.units.label + 1, minlength=len(CLASS_NAMES))
+    classes = ", ".join(f"{counts[index]:,} {name}" for index, name in enumerate(CLASS_NAMES))
     tree = f"DT is cross-validated on them in {_FOLDS} folds."
     if training:
-        tree = f"DT is trained on {len(training[0].label):,} others."
-    blank = np.count_nonzero(~values.any(axis=1))
+        tree = f"DT is trained on {len(training.units.label):,} others."
+    blank = np.count_nonzero(~next(iter(tested.features.values())).any(axis=1))
     content = f"{size} ({classes}); {blank:,} hold no term of the lexicon."
     return f"{content} {tree} {sentences.note}".strip()

@@ -3,8 +3,9 @@
 There are no rated reviews to train on, so sentences are classified by the shipped scorer.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +14,11 @@ from negbench.components.aggregators import POLARITIES
 from negbench.components.scopes.jia.candidate import among
 from negbench.errors import NegbenchError
 from negbench.experiments.jia.collection import open_collection
-from negbench.experiments.jia.opinions import Opinions, find_opinions
-from negbench.experiments.jia.queries import Documents, Queries
+from negbench.experiments.jia.opinions import Documents, Opinions, Queries, find_opinions
 from negbench.io.reading import Chunk, read_chunks
 from negbench.io.reviews import Reviews
 from negbench.io.writing import joined_columns
+from negbench.runs.config import RetrievalSettings
 from negbench.runs.workspace import Workspace
 from negbench.runtime.arrays import Floats
 from negbench.runtime.columns import from_numpy, from_strings, to_numpy
@@ -30,12 +31,13 @@ _NEW_SUBJECTS = "the my its their"
 
 
 def scorer_opinions(shard: Documents, queries: Queries, window: int) -> Iterator[Opinions]:
+    """Yield each query's opinions, as the default scorer reads the sentences."""
     tokens = _split_at_contrasts(tokenise(shard.texts))
     return find_opinions(shard.ids, tokens, queries, window, _classify)
 
 
 def _split_at_contrasts(tokens: Tokens) -> Tokens:
-    """In "great screen but the battery is poor", each half speaks of something else."""
+    """Start a new sentence at a turn such as "great screen | but the battery is poor"."""
     contrast = among(tokens.keys[:-1], _CONTRASTS) & among(tokens.keys[1:], _NEW_SUBJECTS)
     offsets = np.union1d(tokens.sentence_offsets, np.flatnonzero(contrast)).astype(np.int32)
     reviews = np.searchsorted(offsets, tokens.review_offsets).astype(np.int32)
@@ -58,43 +60,44 @@ def find_mentions(workspace: Workspace, query: str, given: Reviews | None = None
     queries, settings = Queries([query]), workspace.config.retrieval
     if not queries.words[0]:
         raise NegbenchError(f"The query '{query}' holds no word. Try --query battery.")
-
-    def in_documents(shard: Documents) -> pa.Table:
-        found = next(scorer_opinions(shard, queries, settings.window))
-        excerpts = [" … ".join(" ".join(text.split()) for text in own) for own in found.sentences]
-        polarities = from_numpy(found.polarity(settings.proportion)[:, 0])
-        columns = {
-            "review": from_strings(found.ids),
-            "polarity": from_strings(POLARITIES).take(polarities),
-        }
-        columns |= {
-            side: from_numpy(getattr(found, side)[:, 0].round(4))
-            for side in ("positive", "negative")
-        }
-        return pa.table(columns | {"sentences": from_strings(excerpts)})
-
-    def in_reviews(part: Chunk | Reviews) -> tuple[pa.Table, Reviews]:
-        reviews = part if isinstance(part, Reviews) else part.load()
-        ids = {f"{reviews.source}, review {row}": i for i, row in enumerate(reviews.row.tolist())}
-        table = in_documents(Documents(list(ids), reviews.text))
-        return table, reviews.take(
-            np.array([ids[name] for name in table["review"].to_pylist()], int)
-        )
-
+    search = partial(_mentions, queries, settings)
     if given is None and not workspace.reviews:
-        shards = open_collection(workspace).shards()
-        table = pa.concat_tables(workspace.workers.map(in_documents, shards))
+        table = pa.concat_tables(workspace.workers.map(search, open_collection(workspace).shards()))
     else:
-        parts: Iterable[Chunk | Reviews] = (
-            [given]
-            if given is not None
-            else read_chunks(
-                workspace.review_files(), workspace.reading, rated=False, keep_rows=True
-            )
-        )
-        tables, rows = zip(*workspace.workers.map(in_reviews, parts), strict=True)
+        parts = _chunks(workspace) if given is None else [given]
+        found = workspace.workers.map(partial(_mentions_with_rows, search), parts)
+        tables, rows = zip(*found, strict=True)
         table = joined_columns(Reviews.concat(rows).columns, pa.concat_tables(tables))
     polarity = np.array(table["polarity"].to_pylist())
-    strength = to_numpy(table["positive"]) * (polarity == "positive")
-    strength -= to_numpy(table["negative"]) * (polarity == "negative")
+    sides = [polarity == "positive", polarity == "negative"]
+    strength = np.select(sides, [to_numpy(table["positive"]), -to_numpy(table["negative"])])
     return table.take(from_numpy(np.argsort(strength, kind="stable")))
+
+
+def _chunks(workspace: Workspace) -> Iterable[Chunk | Reviews]:
+    return read_chunks(workspace.review_files(), workspace.reading, rated=False, keep_rows=True)
+
+
+def _mentions(queries: Queries, settings: RetrievalSettings, shard: Documents) -> pa.Table:
+    """Return a row for each document that speaks of the one query."""
+    found = next(scorer_opinions(shard, queries, settings.window))
+    excerpts = [" … ".join(" ".join(text.split()) for text in own) for own in found.sentences]
+    polarities = from_numpy(found.polarity(settings.proportion)[:, 0])
+    columns = {
+        "review": from_strings(found.ids),
+        "polarity": from_strings(POLARITIES).take(polarities),
+        "positive": from_numpy(found.positive[:, 0].round(4)),
+        "negative": from_numpy(found.negative[:, 0].round(4)),
+        "sentences": from_strings(excerpts),
+    }
+    return pa.table(columns)
+
+
+def _mentions_with_rows(
+    search: Callable[[Documents], pa.Table], part: Chunk | Reviews
+) -> tuple[pa.Table, Reviews]:
+    """Search some reviews. Return the mentions, and the reviews that they come from."""
+    reviews = part if isinstance(part, Reviews) else part.load()
+    ids = {f"{reviews.source}, review {row}": i for i, row in enumerate(reviews.row.tolist())}
+    table = search(Documents(list(ids), reviews.text))
+    return table, reviews.take(np.array([ids[name] for name in table["review"].to_pylist()], int))

@@ -3,19 +3,17 @@
 import logging
 import math
 import re
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
+from negbench.components.aggregators import NEGATIVE, POSITIVE
+from negbench.errors import NegbenchError
 from negbench.experiments.jia import trec
-from negbench.experiments.jia.collection import (
-    NEGATIVE_GRADE,
-    POSITIVE_GRADE,
-    Collection,
-    open_collection,
-)
+from negbench.experiments.jia.collection import Collection, open_collection
 from negbench.experiments.jia.methods import SCORER, SCT, compared_scopes, jia_resources
-from negbench.experiments.jia.opinions import OpinionFinder, Runs, rank
-from negbench.experiments.jia.queries import Queries
+from negbench.experiments.jia.opinions import OpinionFinder, Opinions, Queries
 from negbench.experiments.jia.question import scorer_opinions
 from negbench.experiments.jia.svm import trained_classifier
 from negbench.experiments.jia.trec import Qrels
@@ -23,12 +21,22 @@ from negbench.experiments.stages import parser_version
 from negbench.runs.result import Result, csv_bytes
 from negbench.runs.workspace import Workspace
 from negbench.runtime.arrays import Floats
+from negbench.runtime.progress import track
 from negbench.stats.paired import UNDEFINED, bootstrap, compare
-from negbench.stats.records import RetrievalScore, columns_of, holm_corrected
+from negbench.stats.records import RetrievalScore, holm_corrected
 
 log = logging.getLogger(__name__)
 
-_GRADES = {"positive": POSITIVE_GRADE, "negative": NEGATIVE_GRADE}
+Runs = dict[tuple[str, str], trec.Run]
+"""By method and ranking."""
+
+NO_DOCUMENT = "NONE"
+"""The only row of an empty ranking: trec_eval would leave out a topic that has no row."""
+
+_POLARITIES = {"positive": POSITIVE, "negative": NEGATIVE}
+_GRADES = {"positive": trec.POSITIVE_GRADE, "negative": trec.NEGATIVE_GRADE}
+# trec_eval reads scores in single precision, and must see the same ties as we do.
+_SCORE_DIGITS = 4
 
 
 def run_retrieval(workspace: Workspace) -> Result:
@@ -43,20 +51,15 @@ def run_retrieval(workspace: Workspace) -> Result:
             "`qrels`, or lower `fewest_opinions`.",
         )
     svm, trained_on = trained_classifier(workspace, scopes)
-    classifiers = [svm, OpinionFinder([SCORER], scorer_opinions)]
-    retrieved = _retrieve(workspace, collection)
-    runs, read = rank(collection, retrieved, classifiers, workspace.config.retrieval)
+    finders = [svm, OpinionFinder([SCORER], scorer_opinions)]
+    runs, read = _rank(workspace, collection, finders)
     rows, topic_rows = [], []
     for ranking, judged in qrels.items():
-        precisions = {
-            scope: average_precisions(runs[scope, ranking], judged) for scope in [*scopes, SCORER]
-        }
+        precisions = {name: _precisions(runs[name, ranking], judged) for name in [*scopes, SCORER]}
         rows += _rows(ranking, precisions, workspace.config.seed)
-        topic_rows += [
-            {"ranking": ranking, "topic": topic, "relevant": len(judged[topic])}
-            | {scope: values[number] for scope, values in precisions.items()}
-            for number, topic in enumerate(judged)
-        ]
+        for number, topic in enumerate(judged):
+            row = {"ranking": ranking, "topic": topic, "relevant": len(judged[topic])}
+            topic_rows.append(row | {name: values[number] for name, values in precisions.items()})
     description = (
         f"{len(collection.topics):,} topics, for which {read:,} documents were retrieved. "
         f"The SVM is trained on {trained_on:,} other reviews. {collection.note}"
@@ -82,17 +85,17 @@ def _trec_files(collection: Collection, qrels: dict[str, Qrels], runs: Runs) -> 
 
 
 def _relevant(collection: Collection, grade: int) -> Qrels:
-    relevant = {
-        topic: {
-            name: 1 for name, given in collection.qrels.get(topic, {}).items() if given == grade
-        }
-        for topic in collection.topics
-    }
-    return {topic: documents for topic, documents in relevant.items() if documents}
+    """Return the documents that were judged with one grade, for the topics that have any."""
+    relevant = {}
+    for topic in collection.topics:
+        judged = collection.qrels.get(topic, {})
+        if documents := {name: 1 for name, given in judged.items() if given == grade}:
+            relevant[topic] = documents
+    return relevant
 
 
 def _retrieve(workspace: Workspace, collection: Collection) -> dict[str, set[str]]:
-    """The first stage, which knows nothing of opinions."""
+    """Return each topic's documents from the first stage, which knows nothing of opinions."""
     settings, topics = workspace.config.retrieval, collection.topics
     if settings.run:
         run = trec.read_run(workspace.one_file(settings.run))
@@ -104,7 +107,50 @@ def _retrieve(workspace: Workspace, collection: Collection) -> dict[str, set[str
     return {topic: set(trec.ranked(run.get(topic, {}))[: settings.depth]) for topic in topics}
 
 
-def average_precisions(run: trec.Run, qrels: Qrels) -> Floats:
+def _rank(
+    workspace: Workspace, collection: Collection, finders: Sequence[OpinionFinder]
+) -> tuple[Runs, int]:
+    """Rank the retrieved documents by opinion. Return the rankings and the number of documents."""
+    settings, topics = workspace.config.retrieval, collection.topics
+    retrieved, queries = _retrieve(workspace, collection), Queries(list(topics.values()))
+    names = [method for finder in finders for method in finder.methods]
+    runs: Runs = {key: {topic: {} for topic in topics} for key in product(names, _POLARITIES)}
+    wanted: set[str] = set().union(*retrieved.values())
+    seen: set[str] = set()
+    with track("Classifying", len(wanted)) as advance:
+        for shard in collection.shards(wanted):
+            seen.update(shard.ids)
+            for methods, find in finders:
+                for topic, found in zip(topics, find(shard, queries, settings.window), strict=True):
+                    for column, ranking, name, score in _entries(found, settings.proportion):
+                        if name in retrieved[topic]:
+                            runs[methods[column], ranking][topic][name] = score
+            advance(len(shard.ids))
+    if not seen:
+        raise NegbenchError(
+            "No document of the collection was retrieved for any topic. Check that the documents, "
+            "the topics and the run belong together."
+        )
+    if lost := wanted - seen:
+        log.warning(
+            "The collection lacks %d retrieved documents, such as %s.", len(lost), min(lost)
+        )
+    for run in runs.values():
+        run |= {topic: {NO_DOCUMENT: 0.0} for topic in topics if not run[topic]}
+    return runs, len(seen)
+
+
+def _entries(found: Opinions, proportion: float) -> Iterator[tuple[int, str, str, float]]:
+    """Yield a method's column, a ranking, a document and its score. A mixed one is in neither."""
+    polarity = found.polarity(proportion)
+    for ranking, label in _POLARITIES.items():
+        scores = getattr(found, ranking).round(_SCORE_DIGITS)
+        for row, column in np.argwhere(polarity == label).tolist():
+            yield column, ranking, found.ids[row], scores.item(row, column)
+
+
+def _precisions(run: trec.Run, qrels: Qrels) -> Floats:
+    """Return each topic's average precision."""
     return np.array([trec.average_precision(run[topic], qrels[topic]) for topic in qrels])
 
 
@@ -113,14 +159,7 @@ def _rows(ranking: str, precisions: dict[str, Floats], seed: int) -> list[Retrie
     for scope, values in precisions.items():
         mean = bootstrap(values, seed=seed)
         gain = UNDEFINED if scope == SCT else compare(precisions[SCT], values, seed=seed)
-        rows.append(
-            RetrievalScore(
-                ranking=ranking,
-                scope=scope,
-                topics=len(values),
-                improvement=gain.estimate / mean.estimate if mean.estimate else math.nan,
-                **columns_of("map", mean),
-                **columns_of("sct_gain", gain, "sct_gain_p"),
-            )
-        )
+        row = RetrievalScore.of(ranking=ranking, scope=scope, topics=len(values), map=mean)
+        share = gain.estimate / mean.estimate if mean.estimate else math.nan
+        rows.append(row.with_values(improvement=share, sct_gain=gain, sct_gain_p=gain.p))
     return holm_corrected(rows, "sct_gain_p")

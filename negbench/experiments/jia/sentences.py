@@ -1,6 +1,6 @@
-"""Labelled sentences: a sentiment treebank, Barnes's hard sentences, or a user's table."""
+"""Labelled sentences, and the units of them whose polarity is asked for (section 4.1)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from negbench.components.scopes.jia.candidate import JIA_CUES
+from negbench.components.batch import Batch
+from negbench.components.scopes.jia.candidate import JIA_CUES, candidate_ends, jia_cues
 from negbench.errors import NegbenchError
 from negbench.io.files import ReadOptions
 from negbench.io.reading import read_reviews
@@ -33,17 +34,51 @@ class Phrases(NamedTuple):
     label: Ints
 
 
+_NO_PHRASES = Phrases(*np.empty((3, 0), int))
+
+
+class Units(NamedTuple):
+    """Spans of tokens to classify, each with its true class."""
+
+    start: Ints
+    end: Ints
+    label: Ints
+    sentence: Ints
+    """The labelled text that the unit lies in."""
+
+
 @dataclass(frozen=True)
 class LabelledSentences:
     """Each labelled text is one review of `tokens`. Its class is -1, 0 or 1."""
 
     tokens: Tokens
     labels: Ints
-    phrases: Phrases | None = None
+    phrases: Phrases = _NO_PHRASES
     note: str = ""
 
-    def label_of_smallest_phrase(self, start: Ints, end: Ints) -> Ints:
-        assert self.phrases is not None
+    @property
+    def has_phrases(self) -> bool:
+        return len(self.phrases.start) > 0
+
+    def whole(self) -> Units:
+        """Return each sentence as a unit."""
+        offsets = self.tokens.review_offsets
+        return Units(offsets[:-1], offsets[1:], self.labels, np.arange(len(self.labels)))
+
+    def candidate_scopes(self, batch: Batch) -> Units:
+        """Return each cue's candidate scope as a unit.
+
+        Its label is that of the smallest phrase that covers the cue too, since the scope's own
+        label is the one before negation.
+        """
+        cues = jia_cues(batch)
+        ends = candidate_ends(batch, cues)
+        kept = ends > cues.end
+        cue, start, end = cues.start[kept], cues.end[kept], ends[kept]
+        return Units(start, end, self._label_around(cue, end), self.tokens.review_of[cue])
+
+    def _label_around(self, start: Ints, end: Ints) -> Ints:
+        """Return the label of the smallest phrase that covers each span."""
         sentence_start = self.tokens.review_offsets[self.tokens.review_of[start]]
         first = np.searchsorted(self.phrases.start, sentence_start)
         last = np.searchsorted(self.phrases.start, start, side="right")
@@ -53,12 +88,20 @@ class LabelledSentences:
         return self.phrases.label[first]
 
 
+def require_grades(path: Path, labels: Iterable[str]) -> None:
+    """Refuse a treebank whose labels are not grades of sentiment."""
+    if odd := sorted(set(labels) - set(_CLASS_OF_GRADE)):
+        raise NegbenchError(
+            f"{path} has a phrase labelled '{odd[0]}'. A sentiment treebank's labels are 0 to 4."
+        )
+
+
 def _with_cue(tokens: Tokens, cues: tuple[str, ...]) -> Ints:
     return np.unique(tokens.review_of[find_cues(tokens, cues).start])
 
 
 def read_treebank(path: Path) -> LabelledSentences:
-    """The sentences that hold one of the paper's negation terms."""
+    """Read the sentences of a sentiment treebank that hold one of the paper's negation terms."""
     key = cache_key(file_digest(path))
     table = cached_table("treebanks", key, lambda: _negated_trees(path))
     tokens = tokenise(table_metadata(table), split_sentences=False)
@@ -68,18 +111,17 @@ def read_treebank(path: Path) -> LabelledSentences:
 
 
 def _negated_trees(path: Path) -> pa.Table:
+    """Return the negated sentences' phrases as spans of tokens, with the texts as metadata."""
     bank = read_brackets(path)
     trees = bank.trees
-    if odd := sorted(set(trees.labels.names) - set(_CLASS_OF_GRADE)):
-        raise NegbenchError(
-            f"{path} has a phrase labelled '{odd[0]}'. A sentiment treebank's labels are 0 to 4."
-        )
+    require_grades(path, trees.labels.names)
     sentences = [detokenise(words, join_marks=False) for words in bank.sentences()]
     texts = ["".join(words) for words in sentences]
     tokens = tokenise(texts, split_sentences=False)
     negated = np.zeros(len(texts), dtype=bool)
     negated[_with_cue(tokens, JIA_CUES)] = True
-    word_bytes = offsets_of(np.array([len(w.encode()) for words in sentences for w in words], int))
+    sizes = [len(word.encode()) for words in sentences for word in words]
+    word_bytes = offsets_of(np.array(sizes, int))
     first_token = np.searchsorted(tokens.starts[negated[tokens.review_of]], word_bytes)
     start, end = first_token[trees.start], first_token[trees.end]
     classes = np.array([_CLASS_OF_GRADE[name] for name in trees.labels.names], dtype=np.int8)
@@ -89,7 +131,7 @@ def _negated_trees(path: Path) -> pa.Table:
 
 
 def read_barnes(path: Path) -> LabelledSentences:
-    """The sentences that Barnes, Øvrelid and Velldal tag as negated."""
+    """Read the sentences that Barnes, Øvrelid and Velldal tag as negated."""
     texts, labels, from_sst = [], [], 0
     for place, line in numbered_lines(path):
         cells = line.split("\t")
@@ -102,17 +144,15 @@ def read_barnes(path: Path) -> LabelledSentences:
             labels.append(_CLASS_OF_GRADE[cells[3]])
             from_sst += cells[1] == "sst"
     note = f"{from_sst} of these {len(texts)} sentences are also in SST's test split."
-    return LabelledSentences(
-        tokenise(texts, split_sentences=False), np.array(labels, np.int8), note=note
-    )
+    tokens = tokenise(texts, split_sentences=False)
+    return LabelledSentences(tokens, np.array(labels, np.int8), note=note)
 
 
 def read_table(files: Sequence[Path], options: ReadOptions) -> LabelledSentences:
-    """The rows that hold a negation term of either paper."""
+    """Read the rows of a user's table that hold a negation term of either paper."""
     reviews = read_reviews(files, options, rated=True)
     negated = reviews.take(_with_cue(tokenise(reviews.text), JIA_CUES + HII_CUES))
-    plain = len(reviews) - len(negated)
-    note = f"Left out for holding no negation term: {plain:,} of {len(reviews):,} rows."
-    return LabelledSentences(
-        tokenise(negated.text), star_classes(negated.stars), note=note * bool(plain)
-    )
+    note = ""
+    if plain := len(reviews) - len(negated):
+        note = f"Left out for holding no negation term: {plain:,} of {len(reviews):,} rows."
+    return LabelledSentences(tokenise(negated.text), star_classes(negated.stars), note=note)

@@ -1,7 +1,7 @@
 """A linear SVM over sentiment terms and their negated forms (section 4.2)."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,8 +12,13 @@ from negbench.components.base import Scope
 from negbench.components.batch import Batch
 from negbench.errors import NegbenchError
 from negbench.experiments.jia.methods import flipped_terms, jia_resources
-from negbench.experiments.jia.opinions import OpinionFinder, Opinions, find_opinions
-from negbench.experiments.jia.queries import Documents, Queries
+from negbench.experiments.jia.opinions import (
+    Documents,
+    OpinionFinder,
+    Opinions,
+    Queries,
+    find_opinions,
+)
 from negbench.io.reviews import Reviews
 from negbench.runs.workspace import Workspace
 from negbench.runtime.arrays import Floats, Ints, Mask
@@ -29,35 +34,11 @@ _LONGEST_REVIEW_BYTES = 400
 
 def trained_classifier(workspace: Workspace, scopes: dict[str, Scope]) -> tuple[OpinionFinder, int]:
     """Train an SVM for each scope. Return them, and the number of reviews that they saw."""
-    settings, resources = workspace.config.retrieval, jia_resources(workspace)
-    if not settings.train:
-        raise workspace.error(("retrieval",), "Name rated reviews in retrieval.train.")
-    files = workspace.files(*settings.train)
-    key = workspace.key(files, workspace.own_reading, settings.training_size)
-    reviews = cached_table("jia-training", key, lambda: training_reviews(workspace, files))
-    training = cache(lambda: Batch(tokenise(single(reviews["text"])), resources))
-    setting = (
-        key,
-        resources.lexicon.digest,
-        resources.need("parser").identity(),
-        version("scikit-learn"),
-    )
-
-    def trained(name: str, scope: Scope) -> Floats:
-        def fit() -> pa.Table:
-            return _fit(training(), star_classes(to_numpy(reviews["stars"])), scope)
-
-        # A plug-in's code can depend on files that we do not know of.
-        if not type(scope).__module__.startswith("negbench."):
-            return to_numpy(fit()["weight"])
-        return to_numpy(
-            cached_table("jia-models", workspace.key(scope.files(), name, setting), fit)["weight"]
-        )
-
-    weights = {name: trained(name, scope) for name, scope in scopes.items()}
+    resources = jia_resources(workspace)
+    weights, review_count = _weights(workspace, scopes)
 
     def classify(texts: Sequence[str]) -> Floats:
-        """A sentence with no term holds no opinion, and scores 0."""
+        """Return each sentence's score under each scope. With no term, it is 0."""
         batch = Batch(tokenise(texts, split_sentences=False), resources)
         batch.parse_for(scopes.values())
         text_of = batch.tokens.review_of[batch.terms().token]
@@ -67,15 +48,37 @@ def trained_classifier(workspace: Workspace, scopes: dict[str, Scope]) -> tuple[
     def opinions(shard: Documents, queries: Queries, window: int) -> Iterator[Opinions]:
         return find_opinions(shard.ids, tokenise(shard.texts), queries, window, classify)
 
-    return OpinionFinder(list(scopes), opinions), len(reviews)
+    return OpinionFinder(list(scopes), opinions), review_count
+
+
+def _weights(workspace: Workspace, scopes: dict[str, Scope]) -> tuple[dict[str, Floats], int]:
+    """Return each scope's weights, from the cache if they are there, and the reviews' number."""
+    settings, resources = workspace.config.retrieval, jia_resources(workspace)
+    if not settings.train:
+        raise workspace.error(("retrieval",), "Name rated reviews in retrieval.train.")
+    files = workspace.files(*settings.train)
+    key = workspace.key(files, workspace.own_reading, settings.training_size)
+    reviews = cached_table("jia-training", key, lambda: training_reviews(workspace, files))
+    batch = cache(lambda: Batch(tokenise(single(reviews["text"])), resources))
+    labels, parser = star_classes(to_numpy(reviews["stars"])), resources.need("parser").identity()
+    training = key, resources.lexicon.digest, parser, version("scikit-learn")
+    weights = {}
+    for name, scope in scopes.items():
+        fit = partial(_fit, batch, labels, scope)
+        # A plug-in's code can depend on files that we do not know of, so it is never cached.
+        if type(scope).__module__.startswith("negbench."):
+            table = cached_table("jia-models", workspace.key(scope.files(), name, training), fit)
+        else:
+            table = fit()
+        weights[name] = to_numpy(table["weight"])
+    return weights, len(reviews)
 
 
 def training_reviews(workspace: Workspace, files: Sequence[Path]) -> pa.Table:
     """Draw as many short positive as negative reviews."""
     sizes = [workspace.config.retrieval.training_size // 2] * 2
-    sample = draw_sample(
-        files, workspace.own_reading, _short_by_class, sizes, None, workspace.workers
-    )
+    reading = workspace.own_reading
+    sample = draw_sample(files, reading, _short_by_class, sizes, None, workspace.workers)
     sample.tally.report()
     if not (each := min(map(len, sample.pools))):
         raise NegbenchError(
@@ -91,14 +94,15 @@ def _short_by_class(reviews: Reviews, tokens: Tokens) -> list[Mask]:
 
 
 def _features(batch: Batch, scope: Scope) -> Ints:
-    """Each term's feature: its entry, or the negated twin of that."""
+    """Return each term's feature: twice its entry, plus one if it is negated."""
     return 2 * batch.terms().entry + flipped_terms(batch, scope)
 
 
-def _fit(batch: Batch, labels: Ints, scope: Scope) -> pa.Table:
+def _fit(get_batch: Callable[[], Batch], labels: Ints, scope: Scope) -> pa.Table:
     from scipy.sparse import csr_matrix
     from sklearn.svm import LinearSVC
 
+    batch = get_batch()
     reviews, rows = np.unique(batch.tokens.review_of[batch.terms().token], return_inverse=True)
     if len(np.unique(labels[reviews])) < 2:
         raise NegbenchError(

@@ -13,6 +13,9 @@ Qrels = dict[str, dict[str, int]]
 Run = dict[str, dict[str, float]]
 """Scores by topic, then by document."""
 
+# The grades of the Blog track's judgements.
+NEGATIVE_GRADE, MIXED_GRADE, POSITIVE_GRADE = 2, 3, 4
+
 _NUMBER = re.compile(r"<num>\s*(?:Number:)?\s*([^\s<]+)", re.IGNORECASE)
 _TITLE = re.compile(r"<title>\s*(?:Topic:)?\s*([^\s<][^<]*)", re.IGNORECASE)
 _DOCUMENT_NUMBER = re.compile(r"<DOCNO>\s*(\S+?)\s*</DOCNO>")
@@ -20,7 +23,7 @@ _BLOCKS = "p, div, br, li, td, h1, h2, h3, h4, h5, h6, blockquote, title, headli
 
 
 def read_topics(files: Sequence[Path]) -> dict[str, str]:
-    """Each topic's title, which is its query."""
+    """Return each topic's title, which is its query."""
     topics = {}
     for path in files:
         blocks: list[list[str]] = []
@@ -40,6 +43,7 @@ def read_topics(files: Sequence[Path]) -> dict[str, str]:
 
 
 def _scored_lines(path: Path, layout: str, score: int) -> Iterator[tuple[str, str, float]]:
+    """Yield each line's topic, its document, and the number in the column `score`."""
     for place, line in numbered_lines(path):
         cells = line.split()
         try:
@@ -67,7 +71,7 @@ def read_run(path: Path) -> Run:
 
 
 def ranked(scores: dict[str, float]) -> list[str]:
-    """Best first, with ties broken as trec_eval breaks them."""
+    """Return the documents best first, with ties broken as trec_eval breaks them."""
     return sorted(scores, key=lambda document: (scores[document], document), reverse=True)
 
 
@@ -103,6 +107,7 @@ def qrels_text(qrels: Qrels) -> str:
 def read_documents(
     files: Sequence[Path], wanted: Container[str] | None
 ) -> Iterator[tuple[str, str]]:
+    """Yield the id and visible text of the documents with these ids, or of all."""
     for path in files:
         for line, content in _document_blocks(path):
             number = _DOCUMENT_NUMBER.search(content)
@@ -114,7 +119,7 @@ def read_documents(
 
 
 def _document_blocks(path: Path) -> Iterator[tuple[int, str]]:
-    """What stands before each </DOC>, and the line at which it ends."""
+    """Yield the line of each </DOC>, and what stands before it."""
     line = 1
     pending: list[str] = []
     for _, _, run in text_runs(path):

@@ -10,7 +10,7 @@ from negbench.components.batch import Batch
 from negbench.components.registry import create
 from negbench.errors import NegbenchError
 from negbench.experiments.jia import classifiers
-from negbench.experiments.jia.features import FEATURES, candidate_scopes, features, whole_sentences
+from negbench.experiments.jia.classifiers import FEATURES, unit_features
 from negbench.experiments.jia.methods import jia_resources
 from negbench.experiments.jia.sentences import LabelledSentences, read_barnes, read_treebank
 from negbench.runs.workspace import Workspace
@@ -38,13 +38,13 @@ def features_of(text, scope="jia"):
     sentences = LabelledSentences(tokenise([text]), np.zeros(1, np.int8))
     batch = batch_of(sentences)
     batch.parse(np.ones(1, dtype=bool))
-    (found,) = features(batch, whole_sentences(sentences), [create("scope", scope)])
+    found = unit_features(batch, sentences.whole(), {scope: create("scope", scope)})[scope]
     return {name: POLARITIES[code] for name, code in zip(FEATURES, found[0], strict=True) if code}
 
 
 def test_the_gold_label_is_that_of_the_smallest_phrase_over_cue_and_scope(write):
     sentences = read_treebank(write("trees.txt", "(3 (2 Très) (3 good))\n" + TREE))
-    units = candidate_scopes(sentences, batch_of(sentences))
+    units = sentences.candidate_scopes(batch_of(sentences))
     assert sentences.labels.tolist() == [1]
     assert sentences.tokens.original(units.start[0], units.end[0]) == "good"
     assert units.label.tolist() == [-1]

@@ -10,8 +10,7 @@ import negbench
 from negbench.components.aggregators import POLARITIES
 from negbench.experiments.jia import collection, trec
 from negbench.experiments.jia.collection import read_hu_liu
-from negbench.experiments.jia.opinions import Opinions
-from negbench.experiments.jia.queries import Documents, Queries
+from negbench.experiments.jia.opinions import Documents, Opinions, Queries
 from negbench.text.tokens import tokenise
 from tests.support import refusal
 
