@@ -122,7 +122,7 @@ def _decode(data: Ints, at: int, end: int) -> tuple[int, int]:
         code &= 0x3F >> extra
         for _ in range(extra):
             code = (code << 6) | (_byte(data, after, end) & 0x3F)
-            after += 1
+            after += i64(after < end)
     elif code == _LESS:
         code, after = _tag(data, after, end)
     while code == _AMPERSAND:  # Twice for text that was escaped twice: &amp;#39;

@@ -119,3 +119,8 @@ def test_a_text_reads_the_same_in_any_batch(texts):
     assert together.keys.tolist() == [key for tokens in alone for key in tokens.keys]
     assert together.kinds.tolist() == [kind for tokens in alone for kind in tokens.kinds]
     assert together.sentence_count == sum(tokens.sentence_count for tokens in alone)
+
+
+def test_a_character_that_is_cut_short_ends_with_its_text():
+    tokens = tokenise(pa.array([b"if\xf0", b"good"]).view(pa.string()))
+    assert tokens.ends[: tokens.review_offsets[1]].max() == 3
