@@ -60,10 +60,8 @@ def _describe(component: type) -> str:
     description = (inspect.getdoc(component) or "").partition("\n")[0]
     if needs := getattr(component, "needs", ()):
         description += f" Needs: {', '.join(needs)}."
-    if fields := dataclasses.fields(component):
-        description += (
-            f" [{', '.join(f'{field.name}={field.default}' for field in fields)}]".lower()
-        )
+    if fields := [f"{field.name}={field.default}" for field in dataclasses.fields(component)]:
+        description += f" [{', '.join(fields).lower()}]"
     return description
 
 

@@ -1,4 +1,4 @@
-"""Results go to standard output; progress, notes and errors to standard error."""
+"""The terminal: results on standard output, all else on standard error, and Ctrl-C."""
 
 import atexit
 import io

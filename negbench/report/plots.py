@@ -29,6 +29,7 @@ _MOST_ABREAST = 4
 _LONGEST_LABEL = 36
 # Two of Okabe and Ito's colours, which differ in lightness too. Shapes repeat what colours say.
 _BLUE, _ORANGE, _GREY = "#0072B2", "#E69F00", "#666666"
+_NEGATIVE_MARKER: dict[str, Any] = {"color": _ORANGE, "ms": 5.5, "mec": "black", "mew": 0.4}
 _STYLE: dict[Any, Any] = {
     "font.size": 7.5,
     "axes.titlesize": 8,
@@ -169,10 +170,7 @@ def bias(sets: Mapping[str, Sequence[Score]]) -> "Figure":
             for column in ("pn_negative", "pn_positive", "pn")
         )
         panel.hlines(places, negative, positive, color="#CCCCCC", linewidth=2, zorder=1)
-        outline: dict[str, Any] = {"markeredgecolor": "black", "markeredgewidth": 0.4}
-        panel.plot(
-            negative, places, "v", color=_ORANGE, ms=5.5, label="on negative texts", **outline
-        )
+        panel.plot(negative, places, "v", label="on negative texts", **_NEGATIVE_MARKER)
         panel.plot(positive, places, "^", color=_BLUE, ms=5.5, label="on positive texts")
         panel.plot(overall, places, "|", color="black", ms=9, mew=1.4, label="as reported")
         panel.set(xlim=(-0.06, 1.06), xticks=(0, 0.5, 1), xlabel="PN")
