@@ -45,14 +45,18 @@ class _Loader:
         "--config NAME", "Take lexicon and weights from this config."
     )
     data: Path | None = options.DATA
-    plugin: Texts = options.PLUGINS
+    plugins: Texts = options.PLUGINS
 
     def __call__(self, model: str, jobs: int | None = None) -> "Scorer":
         from negbench.api import load
 
-        load_plugins(self.plugin)
-        choices = {name: value for name, value in vars(self).items() if name != "plugin"}
-        return load(model, **choices, jobs=jobs)
+        load_plugins(self.plugins)
+        sources: dict[str, Any] = {
+            "words": self.words,
+            "lexicon": self.lexicon,
+            "config": self.config,
+        }
+        return load(model, **sources, data=self.data, jobs=jobs)
 
 
 class _Stream:
@@ -94,11 +98,13 @@ class _Stream:
         self.reading = ReadOptions(tuple(text_column or ()), encoding=encoding, format=format)
         self.workers = Workers.of(jobs, scheduler)
 
-    def run(self, annotate: Callable[..., "Annotation"], **options: Any) -> Counter[str]:
+    def run(self, annotate: Callable[..., "Annotation"], **more: Any) -> Counter[str]:
+        """Write every row with the columns that `annotate` adds, and return its counts."""
         from negbench.scoring.files import annotate_files
 
-        ends = self.files, self.reading, self.output
-        return annotate_files(annotate, *ends, self.workers, printable, **options)
+        return annotate_files(
+            annotate, self.files, self.reading, self.output, self.workers, printable, **more
+        )
 
 
 @supplies(load=_Loader, stream=_Stream)
@@ -118,28 +124,25 @@ def score_command(
     """
     from negbench.io.reading import CHUNK_BYTES
     from negbench.scoring.files import NO_TERM, TALLY_NAMES, score_sentences, score_texts
+    from negbench.stats.measures import CLASS_NAMES
 
     out = stream.output.path
     lexicons = [Path(name).resolve() for name in (load.words, *(load.lexicon or ())) if name]
     if out and out.exists() and out.resolve() in lexicons:
         raise NegbenchError(f"{out} is the lexicon. Choose another output.")
-    annotate = partial(
-        score_sentences if sentences else score_texts, load(model, stream.workers.jobs)
-    )
+    scorer = load(model, stream.workers.jobs)
+    annotate = partial(score_sentences if sentences else score_texts, scorer)
     # A row is written once for each of its sentences, so smaller chunks keep memory the same.
     size = CHUNK_BYTES // 8 if sentences else CHUNK_BYTES
     tally = stream.run(annotate, title="Scoring", chunk_bytes=size)
-    rows = sum(tally[name] for name in TALLY_NAMES)
-    if load.lexicon and 2 * tally[NO_TERM] > (
-        texts := sum(tally[name] for name in TALLY_NAMES[:3])
-    ):
+    scored = sum(tally[name] for name in CLASS_NAMES)
+    if load.lexicon and tally[NO_TERM] > scored / 2:
         log.warning(
-            "%s of %s texts hold no term of this lexicon, and score 0. --lexicon replaces the "
-            "default model's words; --words FILE adds to them.",
-            f"{tally[NO_TERM]:,}",
-            f"{texts:,}",
+            f"{tally[NO_TERM]:,} of {scored:,} texts hold no term of this lexicon, and score 0. "
+            "--lexicon replaces the default model's words; --words FILE adds to them."
         )
     if out:
+        rows = sum(tally[name] for name in TALLY_NAMES)
         labels = ", ".join(f"{tally[name]:,} {name}" for name in TALLY_NAMES if tally[name])
         log.info("Wrote %s rows to %s: %s.", f"{rows:,}", out, labels or "none")
 
@@ -150,7 +153,7 @@ def mark_command(
     scope: str | None = SYSTEMS.option(
         "--scope NAME", "Any detector of `negbench list`. [default: clause]"
     ),
-    plugin: Texts = options.PLUGINS,
+    plugins: Texts = options.PLUGINS,
 ) -> None:
     """Add `marked` (like_NEG) and `negations` (offsets) to every row of a file.
 
@@ -162,7 +165,7 @@ def mark_command(
     from negbench.scoring.files import mark_texts
     from negbench.scoring.marking import DEFAULT_SCOPE
 
-    load_plugins(plugin)
+    load_plugins(plugins)
     tally = stream.run(partial(mark_texts, open_marker(scope or DEFAULT_SCOPE)), title="Marking")
     if out := stream.output.path:
         log.info("Wrote %s rows to %s: %s cues.", f"{tally['rows']:,}", out, f"{tally['cues']:,}")
@@ -186,23 +189,29 @@ def explain_command(
     if text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").rstrip("\r\n")
     scorers = [load(model) for model in models or ["default"]]
-    if as_json:
-        for number, scorer in enumerate(scorers):
-            sys.stdout.write(",\n" if number else "[" * (len(scorers) > 1))
-            sys.stdout.writelines(json_lines(scorer, text))
-        print("]" * (len(scorers) > 1))
+    if not as_json:
+        _show_side_by_side([explain_text(scorer, text) for scorer in scorers], every_term)
         return
-    explanations = [explain_text(scorer, text) for scorer in scorers]
+    opening, closing = ("[", "]") if len(scorers) > 1 else ("", "")
+    for number, scorer in enumerate(scorers):
+        sys.stdout.write(",\n" if number else opening)
+        sys.stdout.writelines(json_lines(scorer, text))
+    print(closing)
+
+
+def _show_side_by_side(explanations: list["Explanation"], every_term: bool) -> None:
     from rich.table import Table
 
-    abreast = max(1, min(len(explanations), console().width // _COLUMNS_PER_MODEL))
+    panels = [_panel(explanation, every_term) for explanation in explanations]
+    abreast = max(1, console().width // _COLUMNS_PER_MODEL)
     page = Table.grid(padding=(1, 3))
-    for first in range(0, len(explanations), abreast):
-        page.add_row(*(_panel(e, every_term) for e in explanations[first : first + abreast]))
+    for first in range(0, len(panels), abreast):
+        page.add_row(*panels[first : first + abreast])
     console().print(page)
 
 
 def _panel(explanation: "Explanation", every_term: bool) -> "RenderableType":
+    """Lay out one model's verdict, the text with its marks, its negations and its terms."""
     from rich.console import Group
     from rich.table import Table
     from rich.text import Text
@@ -210,17 +219,12 @@ def _panel(explanation: "Explanation", every_term: bool) -> "RenderableType":
     header, *rows = explanation.table(every_term)
     table = Table(box=None, pad_edge=False)
     for name in header:
-        table.add_column(
-            name, justify="left" if name in ("term", "rule") else "right", overflow="fold"
-        )
+        is_text = name in ("term", "rule")
+        table.add_column(name, justify="left" if is_text else "right", overflow="fold")
     for term, before, after, part, rule in rows:
         colour = "red" if part.startswith("-") else "green"
         table.add_row(Text(printable(term)), before, after, Text(part, colour), rule)
-    return Group(
-        Text(explanation.headline, "bold"),
-        Text.assemble(
-            *((printable(run), _STYLES[mark]) for run, mark in explanation.marked_text())
-        ),
-        *(Text(printable(f"  {line}")) for line in explanation.negation_lines()),
-        table if rows else Text("No sentiment term."),
-    )
+    runs = [(printable(run), _STYLES[mark]) for run, mark in explanation.marked_text()]
+    negations = [Text(printable(f"  {line}")) for line in explanation.negation_lines()]
+    terms = table if rows else Text("No sentiment term.")
+    return Group(Text(explanation.headline, "bold"), Text.assemble(*runs), *negations, terms)

@@ -13,8 +13,6 @@ from negbench.cli.options import INPUT, OUTPUT, study, supplies
 from negbench.errors import NegbenchError
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from negbench.runs.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -34,6 +32,7 @@ def lexicon_command(
       negbench lexicon hii --data data -o nrc.csv
     """
     from negbench.experiments import stages
+    from negbench.io.writing import write_table
     from negbench.lexicon.storage import write_lexicon
     from negbench.report.stages import lexicon_blocks
 
@@ -41,10 +40,10 @@ def lexicon_command(
     lexicon = build(workspace)
     if out:
         target = stages.output_path(workspace, out, "lexicon.parquet")
-        if _is_parquet(target):
+        if target.suffix.lower() == ".parquet":
             write_lexicon(lexicon, target)
         else:
-            _write_readable(target, lexicon.table)
+            write_table(target, lexicon.table)
         log.info("Wrote %s.", target)
     elif workspace.reviews:
         log.info("To keep it, add -o FILE.parquet; `negbench score --lexicon FILE` then uses it.")
@@ -70,6 +69,7 @@ def count_command(
 
     from negbench.experiments import stages
     from negbench.experiments.test_sets import named_files
+    from negbench.io.writing import write_table
     from negbench.report.stages import count_blocks
     from negbench.runtime.files import atomic_path
 
@@ -83,11 +83,11 @@ def count_command(
     if out:
         target = stages.output_path(workspace, out, "counts.csv")
         # Parquet keeps all that a config's `stored` needs; the rest hold the lexicon's entries.
-        if _is_parquet(target):
+        if target.suffix.lower() == ".parquet":
             with atomic_path(target) as scratch:
                 pq.write_table(counts.table, scratch, compression="zstd")
         else:
-            _write_readable(target, counts.table[:entries])
+            write_table(target, counts.table[:entries])
         log.info("Wrote %s.", target)
     show(count_blocks(counts, entries, stages.bins(workspace, counts)))
 
@@ -140,24 +140,3 @@ def sample_command(
         result.save(out)
         log.info("Wrote %s.", out)
     show([sample_table(result.manifest)])
-
-
-def _is_parquet(path: Path) -> bool:
-    return path.suffix.lower() == ".parquet"
-
-
-def _write_readable(path: Path, table: "pa.Table") -> None:
-    """Write a table with empty cells for NaN."""
-    import numpy as np
-    import pyarrow as pa
-
-    from negbench.io.writing import write_table
-    from negbench.runtime.columns import from_numpy, to_numpy
-
-    def plain(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-        if pa.types.is_floating(column.type):
-            values = to_numpy(column)
-            return from_numpy(values, ~np.isnan(values))
-        return column if pa.types.is_integer(column.type) else column.cast(pa.string())
-
-    write_table(path, pa.table(list(map(plain, table.columns)), table.column_names))

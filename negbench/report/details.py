@@ -43,22 +43,25 @@ def set_sections(view: GridView) -> list[Section]:
     """Return a section for each test set, with every finding, measure and test."""
     sections = []
     for number, (name, standing) in enumerate(view.standings().items(), 1):
-        measures = []
-        for row in standing.rows:
-            cells = {key: with_margin(row.interval(column)) for key, column in _MEASURES.items()}
-            measures.append({"system": row.name.short} | cells)
         blocks: list[Block] = [
             set_sizes(view)[name],
             view.manifest.findings.get(name, []),
-            Table.of(
-                f"Measures on {name}, with 95% intervals", measures, name=f"measures-{number}"
-            ),
+            _measures_table(standing, number),
             confusion_table(standing, f"confusion-{number}"),
             _tests_table(view, standing, number),
             *_against_baseline(view, standing, number),
         ]
         sections.append(Section(f"Test set: {name}", blocks))
     return sections
+
+
+def _measures_table(standing: Standing, number: int) -> Table:
+    rows = []
+    for row in standing.rows:
+        cells = {header: with_margin(row.interval(column)) for header, column in _MEASURES.items()}
+        rows.append({"system": row.name.short} | cells)
+    title = f"Measures on {standing.leader.test_set}, with 95% intervals"
+    return Table.of(title, rows, name=f"measures-{number}")
 
 
 def confusion_table(standing: Standing, name: str = "") -> Table:

@@ -59,11 +59,24 @@ class Table:
         return [header if isinstance(header, str) else header[1] for header in self.headers]
 
     @property
+    def name_lines(self) -> list[list[str]]:
+        """Each column's own name, in lines that keep the column narrow."""
+        return [_broken(name) for name in self.names]
+
+    @property
+    def group_names(self) -> list[str]:
+        """The name of each column's group, or "" if it has none."""
+        return ["" if isinstance(header, str) else header[0] for header in self.headers]
+
+    @property
     def groups(self) -> list[tuple[str, range]]:
         """Each run of columns under one group's name, or under none. Empty if there is no group."""
-        names = ["" if isinstance(header, str) else header[0] for header in self.headers]
-        runs = (list(run) for _, run in groupby(range(len(names)), names.__getitem__))
-        return [(names[run[0]], range(run[0], run[-1] + 1)) for run in runs] if any(names) else []
+        groups, start = [], 0
+        for name, run in groupby(self.group_names):
+            stop = start + len(list(run))
+            groups.append((name, range(start, stop)))
+            start = stop
+        return groups if any(self.group_names) else []
 
     @property
     def body(self) -> list[list[str]]:
@@ -109,7 +122,7 @@ def _cell_text(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def header_lines(name: str) -> list[str]:
+def _broken(name: str) -> list[str]:
     """Break a long column name at its spaces, slashes and hyphens."""
     if len(name) <= _HEADER_WIDTH:
         return [name]

@@ -6,16 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from negbench.report.document import (
-    Best,
-    Block,
-    Document,
-    MarkedTexts,
-    Plot,
-    Table,
-    Tied,
-    header_lines,
-)
+from negbench.report.document import Best, Block, Document, MarkedTexts, Plot, Table, Tied
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_|&$~]|<(?=[^ .])|\](?=[(\[:])|^[#>]|^[+-](?= )")
 _PREAMBLE = r"""\documentclass{article}
@@ -75,7 +66,8 @@ def _markdown_block(block: Block) -> str:
         case Table():
             caption = block.caption(marks="Bold: the best, and those not separable from it")
             rule = ["---"] * block.labels + ["--:"] * (len(block.headers) - block.labels)
-            names = [h if isinstance(h, str) else ", ".join(filter(None, h)) for h in block.headers]
+            headers = zip(block.group_names, block.names, strict=True)
+            names = [f"{group}, {name}" if group else name for group, name in headers]
             head, *body = (list(map(_markdown, row)) for row in (names, *block.body))
             lines = [f"| {' | '.join(row)} |" for row in (head, rule, *body)]
             return "\n".join([_markdown(caption), "", *lines])
@@ -157,7 +149,7 @@ def _latex_block(block: Block) -> str:
 
 def _width(table: Table) -> float:
     """Estimate the printed width in points, on the wide side."""
-    columns = zip(map(header_lines, table.names), *table.cells, strict=True)
+    columns = zip(table.name_lines, *table.cells, strict=True)
     widths = [max(map(_cell_width, [*header, *cells])) for header, *cells in columns]
     total = sum(
         max(sum(widths[span.start : span.stop]), _cell_width(name))
@@ -189,7 +181,7 @@ def _table_float(table: Table, page: int) -> str:
         titles = [rf"\multicolumn{{{len(span)}}}{{c}}{{{_latex(name)}}}" for name, span in groups]
         rules = [rf"\cmidrule(lr){{{span.start + 1}-{span.stop}}}" for name, span in groups if name]
         lines += [_row(titles), "".join(rules)]
-    lines += [_row(map(_header, table.names, sides)), r"\midrule"]
+    lines += [_row(map(_header, table.name_lines, sides)), r"\midrule"]
     has_row_groups = not all(row[0] for row in table.body)
     for index, row in enumerate(table.body):
         if has_row_groups and index > 0 and row[0]:
@@ -202,9 +194,8 @@ def _row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _header(name: str, side: str) -> str:
+def _header(lines: list[str], side: str) -> str:
     """Return a column's name, stacked in a table of its own if it takes several lines."""
-    lines = header_lines(name)
     text = r"\\".join(map(_latex, lines))
     stacked = rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
     return stacked if len(lines) > 1 else text

@@ -82,10 +82,9 @@ def polarity_document(result: Result) -> Document:
             rows.append({"method": method, "paper": printed} | own | _gain_cells(row))
         note = f"{descriptions.get(name, '')} {_POLARITY_KEY}".strip()
         tables.append(Table.of(f"Table 1: {name}", rows, name=f"polarity-{number}", note=note))
-        sct = [
-            f"{figure(row.accuracy)} with {row.classifier}" for row in scores if row.scope == SCT
-        ]
-        accuracy = f"SCT's accuracy is {records.listed(sct)}"
+        sct = [row for row in scores if row.scope == SCT]
+        figures = records.listed([f"{figure(row.accuracy)} with {row.classifier}" for row in sct])
+        accuracy = f"SCT's accuracy is {figures}"
         verdict.append(f"Polarity on {name}: {accuracy}. {_against_sct(by_method)}")
     if pilot:
         tables.append(_pilot_table(pilot, descriptions.get(PILOT, "")))

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
-from negbench.report.document import Best, Block, Section, Table, Tied, header_lines
+from negbench.report.document import Best, Block, Section, Table, Tied
 
 Line = list[tuple[str, bool]]
 """Runs of text, each with whether it is bold."""
@@ -69,7 +69,7 @@ def _marked(table: Table) -> list[list[str]]:
 
 def _widths(table: Table, gap: int) -> list[int]:
     """Return each column's width. A group's first column grows to make room for its name."""
-    columns = zip(map(header_lines, table.names), *_marked(table), strict=True)
+    columns = zip(table.name_lines, *_marked(table), strict=True)
     widths = [max(map(len, [*header, *cells])) for header, *cells in columns]
     for name, span in table.groups:
         widths[span.start] += max(0, len(name) - _room(widths[span.start : span.stop], gap))
@@ -95,7 +95,7 @@ def _grid(table: Table, gap: int) -> Iterator[Line]:
     if titles:
         yield [(space.join(titles).rstrip(), False)]
     # Names of several lines all end on the line above the body.
-    from_below = zip_longest(*(header_lines(name)[::-1] for name in table.names), fillvalue="")
+    from_below = zip_longest(*(lines[::-1] for lines in table.name_lines), fillvalue="")
     for cells in [*reversed(list(from_below)), *_marked(table)]:
         runs: Line = []
         for column, (cell, width) in enumerate(zip(cells, widths, strict=True)):
