@@ -87,6 +87,8 @@ def _run(
         for name, whole in predictions.items():
             sets[name] = Slicer(sets[name].test_set.take(whole.takes_a_side))
             predictions[name] = whole.without_neutral()
+        if not any(len(slicer.test_set) for slicer in sets.values()):
+            raise NegbenchError("Every test text is neutral, so none is left. Drop --two-class.")
     two_class_peer = any(peer.two_class for peer in systems.peers.values())
 
     def measure(name: str) -> Measured:

@@ -281,3 +281,10 @@ def test_a_sweep_is_a_model_for_each_value_and_a_curve(frame):
 )
 def test_bad_flags(frame, flags, message):
     assert message in refusal("evaluate", "mine.csv", *flags)
+
+
+@pytest.mark.parametrize("command", [["evaluate"], ["grid", *QUICK, "--reviews"]])
+def test_two_class_refuses_texts_that_are_all_neutral(frame, command):
+    frame[["text"]].assign(label="neutral").to_csv("neutral.csv", index=False)
+    assert "--two-class" in refusal(*command, "neutral.csv", "--two-class", "--out", "out")
+    assert not Path("out").exists()
