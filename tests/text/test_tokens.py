@@ -122,5 +122,5 @@ def test_a_text_reads_the_same_in_any_batch(texts):
 
 
 def test_a_character_that_is_cut_short_ends_with_its_text():
-    tokens = tokenise(pa.array([b"if\xf0", b"good"]).view(pa.string()))
+    tokens = tokenise(pa.array([b"if\xd0", b"good"]).view(pa.string()))
     assert tokens.ends[: tokens.review_offsets[1]].max() == 3
