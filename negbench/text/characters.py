@@ -43,6 +43,9 @@ def word_keys(words: str) -> np.ndarray:
 
 _characters = [chr(code) for code in range(_TABLE_SIZE)]
 FOLDED = np.array([ord(character.lower()[0]) for character in _characters], dtype=np.uint16)
+# Some capitals, such as Cherokee's, have their small letters beyond the tables.
+_beyond = np.flatnonzero(FOLDED >= _TABLE_SIZE)
+FOLDED[_beyond] = _beyond
 for _plain, _variants in _SAME_AS.items():
     FOLDED[[ord(variant) for variant in _variants]] = ord(_plain)
 

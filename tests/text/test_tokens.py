@@ -124,3 +124,9 @@ def test_a_text_reads_the_same_in_any_batch(texts):
 def test_a_character_that_is_cut_short_ends_with_its_text():
     tokens = tokenise(pa.array([b"if\xd0", b"good"]).view(pa.string()))
     assert tokens.ends[: tokens.review_offsets[1]].max() == 3
+
+
+def test_every_capital_letter_is_a_word():
+    capitals = [chr(code) for code in range(0x3100) if chr(code).isupper() and chr(code).isalpha()]
+    tokens = tokenise(capitals)
+    assert len(tokens) == len(capitals) and tokens.is_word.all()
