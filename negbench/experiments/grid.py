@@ -41,9 +41,9 @@ def run_grid(workspace: Workspace, functions: Sequence[Peer] = ()) -> Result:
     sets = study_sets(workspace)
     if not any(map(len, sets.values())):
         raise NegbenchError(
-            "Every test set is empty: no row has text, a rating and a negation cue (and is new to "
-            "a learned lexicon). `negbench evaluate` takes every row; "
-            "`negbench score` needs no rating."
+            "Every test set is empty: no row has text, a rating and a negation cue "
+            "(and is new to a learned lexicon). "
+            "`negbench evaluate` takes every row; `negbench score` needs no rating."
         )
     return _run("grid", workspace, systems, sets)
 
@@ -71,18 +71,16 @@ class Measured(NamedTuple):
 def _run(
     experiment: str, workspace: Workspace, systems: Systems, given: dict[str, ReviewSet]
 ) -> Result:
+    """Run the systems on the sets, measure them, and describe the run."""
     settings, is_grid = workspace.config.grid, experiment == "grid"
-    calibration = calibration_set(workspace) if is_grid else None
-    keep, notes = settings.keep_overlap, list[str]()
+    notes: list[str] = []
     sets = {
-        name: Slicer(_without_overlap(name, test_set, systems, keep, notes))
+        name: Slicer(_without_overlap(name, test_set, systems, settings.keep_overlap, notes))
         for name, test_set in given.items()
     }
-    if calibration:
-        calibration = _without_overlap("calibration", calibration, systems, keep, [])
     _require_columns(settings, sets.values())
     compared = [find_system(systems.names, written) for written in settings.compare or ()]
-    predictions = _predict(workspace, systems, sets, calibration)
+    predictions = _predict(workspace, systems, sets)
     if settings.two_class:
         for name, whole in predictions.items():
             sets[name] = Slicer(sets[name].test_set.take(whole.takes_a_side))
@@ -116,14 +114,13 @@ def _run(
 
 
 def _predict(
-    workspace: Workspace,
-    systems: Systems,
-    sets: dict[str, Slicer],
-    calibration: ReviewSet | None,
+    workspace: Workspace, systems: Systems, sets: dict[str, Slicer]
 ) -> dict[str, Predictions]:
-    """Run every system on every set."""
+    """Run every system on every set, with fitted cut-offs if the config asks for them."""
     settings, predictions = workspace.config.grid, {}
-    by_set = answer(systems, [each.test_set for each in sets.values()], calibration, settings.seeds)
+    if spare := calibration_set(workspace):
+        spare = _without_overlap("calibration", spare, systems, settings.keep_overlap, notes=[])
+    by_set = answer(systems, [each.test_set for each in sets.values()], spare, settings.seeds)
     for (name, slicer), answers in zip(sets.items(), by_set, strict=True):
         test_set, reviews = slicer.test_set, slicer.test_set.reviews
         predictions[name] = Predictions(
@@ -218,6 +215,7 @@ def measure_set(
 
 
 def _notice(workspace: Workspace) -> str:
+    """Return the line that says what a grid's figures are of."""
     if not workspace.reviews:
         return workspace.config.notice
     sources = ", ".join(workspace.config.grid.lexicons or workspace.config.lexicon.sources)

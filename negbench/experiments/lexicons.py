@@ -23,7 +23,13 @@ def located(sources: Sequence[str | Path]) -> list[str]:
     return [str(name if name in SOURCE_NAMES else Path(name).resolve()) for name in sources]
 
 
+def lexicon_is_chosen(workspace: Workspace) -> bool:
+    """Whether the user named a lexicon, by a flag or by naming a config."""
+    return workspace.source != "demo" or "lexicon" in workspace.flags
+
+
 def with_lexicon(workspace: Workspace, sources: Sequence[str], **settings: bool) -> Workspace:
+    """Return a workspace that uses these sources as they are, and learns nothing."""
     return workspace.with_flags(lexicon={"sources": list(sources), "learn": False, **settings})
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from negbench.components.batch import Resources
 from negbench.errors import NegbenchError
-from negbench.experiments.lexicons import SHIPPED_SOURCE, compiled_lexicon, with_lexicon
+from negbench.experiments import lexicons
 from negbench.experiments.test_sets import calibration_set, corpus_files, corpus_reading, study_sets
 from negbench.io.catalogue import require
 from negbench.io.files import ReadOptions
@@ -30,6 +30,7 @@ from negbench.scoring.model import Model
 
 
 def resources_for(workspace: Workspace, models: Iterable[Model]) -> Resources:
+    """Return the study's lexicon, and whatever else these models' components need."""
     components = [component for model in models for component in model.components]
     needs = {need for component in components for need in component.needs}
     workspace.read_components(components)
@@ -63,8 +64,9 @@ def parser_version(resources: Resources) -> dict[str, str]:
 
 @stage
 def study_lexicon(workspace: Workspace) -> Lexicon:
+    """Return the config's lexicon: its sources, or one learned from its reviews."""
     if not workspace.config.lexicon.learn:
-        return compiled_lexicon(workspace)
+        return lexicons.compiled_lexicon(workspace)
     files, reading = corpus_files(workspace), corpus_reading(workspace)
     return _learned(workspace, files, reading, held_out_keys(workspace), [])
 
@@ -77,8 +79,8 @@ def lexicon_from_reviews(workspace: Workspace) -> Lexicon:
     held_out = np.empty(0, np.uint64)
     if workspace.config.reviews or workspace.config.test_sets_from:
         held_out = held_out_keys(workspace.of_config(str(workspace.file.resolve())))
-    if workspace.source == "demo" and "lexicon" not in workspace.flags:
-        workspace = with_lexicon(workspace, [SHIPPED_SOURCE])
+    if not lexicons.lexicon_is_chosen(workspace):
+        workspace = lexicons.with_lexicon(workspace, [lexicons.SHIPPED_SOURCE])
     files = workspace.review_files()
     return _learned(workspace, files, workspace.reading, held_out, ["negbench", "vader"])
 
@@ -96,10 +98,11 @@ def _learned(
     held_out: Keys,
     peers: list[str],
 ) -> Lexicon:
+    """Learn a lexicon from the reviews that are not held out, and compare it with `peers`."""
     from negbench.scoring.learning.learn import learn_lexicon, read_training_reviews
     from negbench.scoring.peers import open_peer
 
-    prior, compared = compiled_lexicon(workspace), list(map(open_peer, peers))
+    prior, compared = lexicons.compiled_lexicon(workspace), list(map(open_peer, peers))
 
     def build() -> pa.Table:
         reviews = read_training_reviews(files, reading, held_out, workspace.workers)
@@ -126,18 +129,21 @@ def count(workspace: Workspace, files: Sequence[Path], reading: ReadOptions) -> 
 
 @stage
 def study_counts(workspace: Workspace) -> Counts:
+    """Return the config's stored counts, or else count its reviews."""
     if stored := workspace.config.counts.stored:
         return Counts.read(workspace.one_file(stored))
     return count(workspace, corpus_files(workspace), corpus_reading(workspace))
 
 
 def bins(workspace: Workspace, counts: Counts) -> Bins:
+    """Return the frequency and dispersion of the lexicon's entries, in bins of score."""
     lexicon, config = study_lexicon(workspace), workspace.config
     frequency, dispersion = counts.specificity_of(lexicon.terms)
     return Bins.of(lexicon.scores, frequency, dispersion, config.counts.most_per_bin, config.seed)
 
 
 def gold_standard(workspace: Workspace, counts: Counts) -> GoldStandard:
+    """Return the words that the equations are fitted on: Appendix A, or a list made like it."""
     if workspace.config.fit.gold == "appendix":
         return appendix_a()
     contexts = _data_file(workspace, f"lexicons/{HASHTAG_CONTEXTS.format('unigrams')}")
@@ -145,13 +151,14 @@ def gold_standard(workspace: Workspace, counts: Counts) -> GoldStandard:
 
 
 def fit(gold: GoldStandard, counts: Counts) -> Fit:
-    """Cached, because importing statsmodels takes longer than the rest of a warm grid."""
+    """Fit the equations. It is cached: importing statsmodels is slower than a warm grid."""
     key = cache_key(gold.words, gold.affirmative.tolist(), gold.negated.tolist(), counts.digest)
     return Fit.from_json(cached_json("fits", key, lambda: fit_equations(gold, counts).to_json()))
 
 
 @stage
 def study_fit(workspace: Workspace) -> Fit:
+    """Return the config's stored weights, or else fit them."""
     if stored := workspace.config.fit.stored:
         return Fit.read(workspace.one_file(stored))
     counts = study_counts(workspace)
@@ -160,6 +167,7 @@ def study_fit(workspace: Workspace) -> Fit:
 
 @stage
 def study_equations(workspace: Workspace) -> Equations:
+    """Return the resolvers' equations, with fitted or published weights as the config says."""
     settings, counts = workspace.config.fit, study_counts(workspace)
     frequency, dispersion = counts.specificity_of(study_lexicon(workspace).terms)
     if settings.weights == "fitted":

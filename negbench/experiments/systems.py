@@ -13,7 +13,7 @@ import pyarrow as pa
 from negbench.components.batch import Batch, Resources
 from negbench.components.registry import KINDS, create, swept
 from negbench.errors import NegbenchError, unknown_name
-from negbench.experiments.lexicons import SHIPPED_SOURCE, with_lexicon
+from negbench.experiments.lexicons import SHIPPED_SOURCE, lexicon_is_chosen, with_lexicon
 from negbench.experiments.stages import parser_version, resources_for
 from negbench.experiments.test_sets import ReviewSet
 from negbench.lexicon.storage import among_fitted
@@ -92,7 +92,7 @@ def open_systems(
         raise NegbenchError("Two peers or lexicons have the same name. Rename one of their files.")
     if lexicons:
         plans = [(with_lexicon(workspace, [lexicons[name]]), models, name) for name in lexicons]
-    elif as_scorers and workspace.source == "demo" and "lexicon" not in workspace.flags:
+    elif as_scorers and not lexicon_is_chosen(workspace):
         shipped = [model for model in models if model.resolver.reads_cues]
         others = [model for model in models if model not in shipped]
         plans = [(workspace, others, ""), (with_lexicon(workspace, [SHIPPED_SOURCE]), shipped, "")]

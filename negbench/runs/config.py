@@ -176,7 +176,7 @@ class Config(Settings):
     counts: CountSettings = Field(default_factory=CountSettings)
     fit: FitSettings = Field(default_factory=FitSettings)
     test_sets: dict[str, SetSettings] = Field(
-        default_factory=lambda: {kind: SetSettings(kind=kind) for kind in SET_KINDS}  # type: ignore[arg-type]
+        default_factory=lambda: dict.fromkeys(SET_KINDS, SetSettings()), validate_default=True
     )
     grid: GridSettings = Field(default_factory=GridSettings)
     polarity: PolaritySettings = Field(default_factory=PolaritySettings)

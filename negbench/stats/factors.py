@@ -60,6 +60,8 @@ def _contrasts(levels: Sequence[str]) -> Floats:
 
 
 class LevelMean(Record):
+    """The mean of the cells that share one level of a factor."""
+
     test_set: str
     factor: str
     level: str
@@ -70,6 +72,8 @@ class LevelMean(Record):
 
 
 class AnovaTerm(Record):
+    """One effect of the ANOVA. A main effect also has Bayes factors."""
+
     test_set: str
     term: str
     df: int
@@ -82,6 +86,8 @@ class AnovaTerm(Record):
 
 
 class Stability(Record):
+    """How far a resolver's mean moves between the easy and the hard set."""
+
     resolver: str
     pn_easy: float
     pn_hard: float
@@ -111,15 +117,8 @@ def anova(cells: Sequence[Score]) -> list[AnovaTerm]:
     """
     frame = pd.DataFrame(map(vars, cells), columns=[*FACTORS, "pn"])
     varying = [factor for factor in FACTORS if frame[factor].nunique() > 1]
-    for order in range(len(varying) - 1, 0, -1):
-        terms = [":".join(t) for size in range(order) for t in combinations(varying, size + 1)]
-        model = ols(f"pn ~ {' + '.join(terms)}", frame)
-        if np.linalg.matrix_rank(model.exog) == model.exog.shape[1] < len(frame):
-            break
-    else:
-        return []
-    fitted = model.fit()
-    if fitted.ssr < _NO_VARIANCE:
+    terms = _estimable_terms(frame, varying)
+    if not terms or (fitted := ols(f"pn ~ {' + '.join(terms)}", frame).fit()).ssr < _NO_VARIANCE:
         return []
     table = anova_lm(fitted, typ=2)
     values = frame["pn"].to_numpy()
@@ -145,6 +144,17 @@ def anova(cells: Sequence[Score]) -> list[AnovaTerm]:
             row = row.with_values(bf10_alone=alone, bf10_given_others=math.exp(added))
         rows.append(row)
     return rows
+
+
+def _estimable_terms(frame: pd.DataFrame, factors: Sequence[str]) -> list[str]:
+    """Return the effects up to the highest order that can be told apart and leaves an error."""
+    for order in range(len(factors) - 1, 0, -1):
+        groups = (group for size in range(order) for group in combinations(factors, size + 1))
+        terms = list(map(":".join, groups))
+        design = ols(f"pn ~ {' + '.join(terms)}", frame).exog
+        if np.linalg.matrix_rank(design) == design.shape[1] < len(frame):
+            return terms
+    return []
 
 
 def stability(scores: Sequence[Score]) -> list[Stability]:

@@ -59,7 +59,8 @@ class Record(BaseModel):
         return Interval(*(getattr(self, column + end) for end in ("", "_low", "_high")))
 
     def with_values(self, **cells: Any) -> Self:
-        return self.of(**vars(self) | cells)
+        """Return a copy with these figures in place of its own."""
+        return self.of(**(vars(self) | cells))
 
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
