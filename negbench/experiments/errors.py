@@ -60,6 +60,8 @@ def write_errors(
 
     Unless one is named, it is the first system of an evaluation, or the leader of a grid.
     """
+    if path.name in result.files and path.with_name("manifest.json").exists():
+        raise NegbenchError(f"{path} is one of the results. Name another file for the errors.")
     sets = sets or sets_of(workspace, result.manifest.experiment)
     chosen = _system_to_show(workspace, result, system)
     parts, added, badness = [], [], []

@@ -241,7 +241,11 @@ def find_config(name: str | Path, folder: Path = Path()) -> Path:
 
 def load_config(file: Path, flags: Flags | None = None) -> Config:
     """Read and validate a config, with the keys of `flags` in place of its own."""
-    content = overlaid(_read_toml(file), flags or {})
+    written = _read_toml(file)
+    if "scopes" in written:
+        # That section holds only the flags of `negbench scopes`.
+        raise config_error(file, {}, ("scopes",), "`scopes` belongs under [grid].")
+    content = overlaid(written, flags or {})
     try:
         config = Config.model_validate(content)
     except ValidationError as invalid:

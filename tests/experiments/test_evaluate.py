@@ -276,6 +276,7 @@ def test_a_sweep_is_a_model_for_each_value_and_a_curve(frame):
         (["--pair", "text"], "marks no minimal pairs"),
         (["--errors", "mine.csv"], "is also an input"),
         (["--errors", "e.csv", "--errors-of", "vadr"], "Did you mean 'vader'"),
+        (["--out", "o", "--errors", "o/scores.csv"], "is one of the results"),
         (["--only"], "no system to evaluate"),
     ],
 )

@@ -32,6 +32,7 @@ from negbench.runs.workspace import Workspace
         ('extends = "mine.toml"', r"extends itself"),
         ("format = 2", r"reads format 1"),
         ("", r"No reviews"),
+        ('scopes = ["window"]', r"line 1: `scopes` belongs under \[grid\]"),
         ('[grid]\nscopes = ["window:1,2,3"]', r"gives 'n' twice.*window:1..8"),
         ('[grid]\nscopes = ["window:8..1"]', r"must have 2 to 100 values"),
         ("[polarity]\nnotice = ''", r'line 1: .*needs the line experiment = "jia"'),
