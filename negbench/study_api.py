@@ -1,5 +1,6 @@
 """The experiments from Python: `grid`, `evaluate` and `retrieve`, and `read_reviews`."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,8 @@ from negbench.stats.records import Score, SliceScore
 
 if TYPE_CHECKING:
     import pandas as pd
+
+log = logging.getLogger(__name__)
 
 Paths = str | Path | Sequence[str | Path]
 Names = str | Sequence[str]
@@ -77,6 +80,7 @@ def evaluate(
     *,
     models: Names | None = None,
     peers: Systems = (),
+    lexicons: Paths | None = None,
     only: bool = False,
     by: Names | None = None,
     pair: str | None = None,
@@ -100,7 +104,7 @@ def evaluate(
 
     named, functions = _split(peers)
     settings = evaluation_flags(_listed(models), named, not only, measure)
-    settings |= {"by": _listed(by), "pair": pair}
+    settings |= {"by": _listed(by), "pair": pair, "lexicons": located(_listed(lexicons)) or None}
     settings |= {"two_class": two_class, "keep_overlap": keep_overlap}
     paths = STANDARD_INPUT if _is_table(data) else data
     workspace, sets = _open(config, paths, read, jobs=jobs, grid=settings), None
@@ -113,6 +117,8 @@ def evaluate(
         result.save(Path(out))
     if errors is not None:
         write_errors(workspace, result, Path(errors), errors_of, sets)
+    for note in result.manifest.notes:
+        log.warning("%s", note)
     frame = pd.DataFrame(GridView(result).summary_rows())
     frame.attrs |= {"findings": result.manifest.findings, "notes": result.manifest.notes}
     return frame

@@ -121,6 +121,7 @@ def evaluate_command(
     ),
     models: Texts = _MODELS,
     peers: Texts = _PEERS,
+    words: Path | None = SYSTEMS.option("--words FILE", "Add our scorer with these words added."),
     only: bool = SYSTEMS.switch(
         "--only", "Leave out negbench and VADER, unless --peer names them."
     ),
@@ -141,6 +142,7 @@ def evaluate_command(
     """
     from negbench.experiments.grid import evaluation_flags
 
+    peers = [*(peers or ()), f"words:{words}"] if words else peers
     flags["grid"] |= evaluation_flags(models, peers, not only, flags["grid"]["measure"])
     _run("evaluate", opener.open(config, files, **flags).require_config_for("grid"), out, showing)
 

@@ -144,7 +144,7 @@ def score_command(
     if out:
         rows = sum(tally[name] for name in TALLY_NAMES)
         labels = ", ".join(f"{tally[name]:,} {name}" for name in TALLY_NAMES if tally[name])
-        log.info("Wrote %s rows to %s: %s.", f"{rows:,}", out, labels or "none")
+        log.info("Wrote %s to %s: %s.", f"{rows:,} row{'s' * (rows != 1)}", out, labels or "none")
 
 
 @supplies(stream=_Stream)

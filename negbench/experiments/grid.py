@@ -148,12 +148,12 @@ def _without_overlap(
     if not seen:
         return test_set
     overlap = np.logical_or.reduce(list(seen.values()))
-    subjects = dict.fromkeys("the lexicon" if system.is_model else system.short for system in seen)
-    fitted, count = listed(list(subjects)), int(overlap.sum())
+    subjects = (f"the lexicon {one.lexicon}".strip() if one.is_model else one.short for one in seen)
+    fitted, count = listed(list(dict.fromkeys(subjects))), int(overlap.sum())
     if not keep and count <= _MOST_OVERLAP * len(test_set):
         notes.append(f"{name}: left out {counted(count, 'text')} that {fitted} had been fitted on.")
         return replace(test_set.take(~overlap), overlap=count)
-    if not keep and any(system.is_baseline for system in seen):
+    if not keep and any(system.is_baseline and not system.lexicon for system in seen):
         raise NegbenchError(
             f"The lexicon was learned from {count:,} of the {len(test_set):,} reviews of '{name}', "
             "which flatters it. Test on other reviews, or set `learn = true`, which leaves the "

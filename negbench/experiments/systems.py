@@ -22,7 +22,7 @@ from negbench.runtime.arrays import Floats, Mask, offsets_of
 from negbench.runtime.progress import track
 from negbench.scoring.model import Model
 from negbench.scoring.peers import Peer, open_peer
-from negbench.scoring.scorer import Scorer
+from negbench.scoring.scorer import DEFAULT_MODEL, Scorer
 from negbench.stats.measures import PAPER_CUTOFFS, fit_cutoffs
 from negbench.stats.predictions import BASELINE, Answers, SystemName
 from negbench.text.tokens import tokenise
@@ -84,6 +84,10 @@ def open_systems(
     """Open the config's models, under each of its lexicons, and its peers."""
     settings = workspace.config.grid
     models = _models(workspace, with_baseline=not as_scorers)
+    if as_scorers and (settings.lexicons or workspace.flags.get("lexicon")):
+        # As in `negbench score --lexicon`.
+        workspace = workspace.with_flags(lexicon={"phrases": True})
+        models = models or [Model.named(DEFAULT_MODEL)]
     specs = [*settings.peers, DEFAULT_PEER] if "default" in settings.models else settings.peers
     peers = [*functions, *(_peer(workspace, spec) for spec in dict.fromkeys(specs))]
     named = {SystemName("peer", peer.name): peer for peer in peers}

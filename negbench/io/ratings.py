@@ -24,7 +24,7 @@ MANY_RATINGS = 20
 """So many ratings from 1 to 5 nearly always hold a five."""
 _ENOUGH_TO_DOUBT_A_FLAG = 5
 _SCALE_IN_DOUBT = (
-    "leaves the scale in doubt. Give it with --scale, as in --scale 1-10 or --scale 0-1; with "
+    "leaves the scale in doubt. Give it with --scale, as in --scale 1-10, 0-1 or -1-1; with "
     "--scale 1-5, ratings outside it are counted and left out."
 )
 
@@ -196,6 +196,15 @@ def read_ratings(
         OUTSIDE_SCALE: unusable & numeric,
         "an unreadable rating": unusable & ~missing & ~numeric,
     }
+    unreadable = faults["an unreadable rating"]
+    one_sided = not ((stars > 3).any() and (stars < 3).any())
+    if unreadable.sum() >= max(MANY_RATINGS, len(stars) / (10 if one_sided else 2)):
+        names = [f"'{spellings[number][:20]}'" for number in np.unique(index[unreadable])[:4]]
+        raise NegbenchError(
+            f"{place(int(unreadable.argmax()))}: {unreadable.mean():.0%} of the rows have an "
+            f"unreadable rating, such as {', '.join(names)}. Rename them to negative, neutral or "
+            "positive, or choose another --rating-column."
+        )
     partial = per_row([rating.or_neutral for rating in parsed], bool)
     return Ratings(stars, partial, Spread.of(bare, stars, scale), faults)
 

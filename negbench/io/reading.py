@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from negbench.errors import NegbenchError
 from negbench.io import arrow
-from negbench.io.columns import CATEGORY, LABELS, RATING, TEXT, Role, plain_name
+from negbench.io.columns import CATEGORY, LABELS, RATING, TEXT, Role, listing, plain_name
 from negbench.io.files import ReadOptions, name_of, stem_of
 from negbench.io.formats import read_blocks
 from negbench.io.jsonlines import JsonBlock
@@ -61,6 +61,11 @@ class Chunk:
                 raise role.missing(layout.names, layout.source)
             if len(found) > 1 and not layout.keyed:
                 raise role.ambiguous(found, layout.source)
+            if found == ["sentiment"] and "sentiment_label" in layout.names and not role.given:
+                raise NegbenchError(
+                    f"{layout.source}: 'sentiment' holds the scores of `negbench score`. Name the "
+                    f"true labels with --rating-column. {listing(layout.names)}"
+                )
 
     def load(self) -> Reviews:
         """Parse the rows. If `rated`, those with no text or usable rating go into the tally."""

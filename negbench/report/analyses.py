@@ -154,7 +154,7 @@ def rating_verdict(errors: Sequence[PredictionError]) -> list[str]:
     answers = _verdicts([row for row in errors if row.gold_standard == SINGLE_WORDS])
     return [
         f"Error (RMSE) in predicting how people rated {phrases}: {figures}.",
-        *(f"Do frequency and dispersion add to the shift? On {answer}" for answer in answers),
+        *(f"Do frequency and dispersion add to the shift? On the {answer}" for answer in answers),
     ]
 
 

@@ -23,7 +23,7 @@ _MEASURES = {
     ("", "Spearman"): "spearman",
 }
 _COSTS = {"as it is": "cost", "class and length equal": "matched_cost"}
-_PAIR_MEASURES = {"all right": "pair_accuracy", "right way": "pair_direction"}
+_PAIR_MEASURES = {"pair accuracy": "pair_accuracy", "pair direction": "pair_direction"}
 _PARAMETER_VALUE = re.compile(r"(?<=[:=])-?\d+(?:\.\d+)?(?=[,/@]|$)")
 _FEWEST_SWEPT = 3
 
@@ -67,7 +67,7 @@ def _measures_table(standing: Standing, number: int) -> Table:
 def confusion_table(standing: Standing, name: str = "") -> Table:
     """Tabulate true classes down, and each system's answers across."""
     headers: list[Header] = ["true class"]
-    headers += [(label(row)[:24], said[:3]) for row in standing.featured for said in CLASS_NAMES]
+    headers += [(label(row), said[:3]) for row in standing.featured for said in CLASS_NAMES]
     cells = [
         [true, *(f"{count:,}" for row in standing.featured for count in row.confusion[true])]
         for true in CLASS_NAMES
@@ -84,7 +84,7 @@ def _tests_table(view: GridView, standing: Standing, number: int) -> Table:
         gap, p = with_interval(test.interval("difference"), signed=True), p_value(test.p)
         rows.append({"first": test.first, "second": test.second, "difference": gap, "p": p})
     title = f"Paired tests of {MEASURE_NAMES[view.measure]} on {test_set}"
-    note = f"The test: {view.test(view.measure)}."
+    note = f"The test: {view.test(view.measure)}. p is corrected over this table; no interval is."
     return Table.of(title, rows, labels=2, name=f"tests-{number}", note=note)
 
 
@@ -100,7 +100,7 @@ def _against_baseline(view: GridView, standing: Standing, number: int) -> list[B
         cells = {"system": row.name.short, "gain in PN": gain, "p": p_value(row.p_vs_baseline)}
         rows.append({**cells, "fixes": row.fixes, "breaks": row.breaks, "PN over seeds": spread})
     name, ranked = baseline.test_set, [standing.leader, *standing.rivals]
-    note = "p is from a paired permutation test, with Holm's correction."
+    note = "p is from a paired permutation test, Holm-corrected over this table; no interval is."
     coverage = (
         f"The lexicon scores {baseline.token_coverage:.1%} of the words, "
         f"and at least one word in {baseline.review_coverage:.1%} of the texts."
@@ -180,9 +180,11 @@ def cost_plot(view: GridView) -> Plot | None:
     panels: dict[str, dict[str, Interval]] = {}
     for cost in view.result.rows(Cost):
         if cost.slice == "negated=yes" and cost.system in view.featured:
-            panels.setdefault(cost.test_set, {})[cost.system] = cost.interval("matched_cost")
+            name = cost.system + FITTED * ((cost.test_set, cost.system) in view.fitted)
+            panels.setdefault(cost.test_set, {})[name] = cost.interval("matched_cost")
     caption = "Accuracy lost on negated texts, with class and length held equal, and 95% intervals."
-    draw = partial(plots.intervals, panels, "cost", references={"": 0})
+    caption += f" {FITTED_NOTE}" if view.fitted else ""
+    draw = partial(plots.intervals, panels, "accuracy lost", references={"": 0})
     return Plot("cost", caption, draw) if panels else None
 
 
@@ -197,7 +199,7 @@ def _pairs_table(view: GridView) -> Table:
                 row[header] = with_margin(score.interval(column)) + mark
             rows.append(row)
     note = (
-        "'All right' is the share of pairs with every member right; 'right way' is the share in "
+        "Pair accuracy is the share of pairs with every member right; direction is the share in "
         "which the score moves as the label does. 95% intervals resample pairs."
     )
     labels = len(_set_column(view, "")) + 1

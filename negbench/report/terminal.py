@@ -42,6 +42,8 @@ def _table(table: Table, width: int) -> Iterator[Line]:
         yield from _definitions(table, width)
         return
     for index, part in enumerate(table.split(lambda part: _width(part, gap=1) <= width)):
+        if index:
+            yield []
         yield from _wrap(f"{table.title}, continued" if index else table.title, width, bold=True)
         yield from _grid(part, gap=2 if _width(part, gap=2) <= width else 1)
 

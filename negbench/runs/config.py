@@ -291,7 +291,10 @@ def _read_toml(file: Path, within: tuple[Path, ...] = ()) -> dict[str, Any]:
     if "extends" not in content:
         return content
     base = find_config(str(content.pop("extends")), file.parent)
-    return overlaid(_read_toml(base, (*within, file.resolve())), content)
+    inherited = _read_toml(base, (*within, file.resolve()))
+    if "reviews" in content:
+        inherited.pop("notice", None)  # It speaks of other reviews.
+    return overlaid(inherited, content)
 
 
 def overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

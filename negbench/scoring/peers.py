@@ -1,7 +1,7 @@
 """Sentiment systems to compare with: VADER, TextBlob, a transformer, a file or a function."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -20,6 +20,7 @@ from negbench.runtime.progress import track
 
 PEERS = {
     "negbench": "The default model of `negbench score`, with the shipped lexicon.",
+    "words:FILE": "The default model with these words added, as by `negbench score --words`.",
     "vader": "VADER's compound score.",
     "textblob": "TextBlob's polarity (the textblob extra).",
     "hf:MODEL": "A Hugging Face text classifier, by name or folder (the huggingface extra).",
@@ -66,7 +67,7 @@ class Peer:
 
         def score(texts: pa.Array) -> Floats:
             answers = function(texts.to_pylist())
-            cells = [str(one.get("label") if isinstance(one, Mapping) else one) for one in answers]
+            cells = list(map(_answer, answers if isinstance(answers, Iterable) else [answers]))
             if len(cells) != len(texts):
                 raise NegbenchError(
                     f"'{name}' gave {len(cells):,} answers for {len(texts):,} texts. It must take "
@@ -79,11 +80,20 @@ class Peer:
         return cls(name, score, cutoffs, f"function {name}", two_class=two_class)
 
 
+def _answer(given: Any) -> str:
+    """Return a function's answer as a cell. Pipelines and VADER give it in a dictionary."""
+    if isinstance(given, Mapping):
+        given = given.get("label", given.get("compound", given))
+    return str(given)
+
+
 def open_peer(spec: str, locate: Callable[[str], Path] = Path) -> Peer:
     """Open one of `PEERS`. `locate` turns a path as written in the spec into a real one."""
     kind, _, argument = spec.partition(":")
     if spec == "negbench":
         return _default_model()
+    if kind == "words" and argument:
+        return _with_words(locate(argument))
     if spec == "vader":
         return _library(spec, _vader, "vaderSentiment")
     if spec == "textblob":
@@ -105,6 +115,13 @@ def _default_model() -> Peer:
     fitted_on = scorer.resources.lexicon.fitted_on
     identity = file_digest(SHIPPED_LEXICON)
     return Peer("negbench", scorer.scores, scorer.cutoffs, identity, fitted_on=fitted_on)
+
+
+def _with_words(path: Path) -> Peer:
+    from negbench.scoring.scorer import default_scorer
+
+    score, plain = default_scorer().with_words(path).scores, _default_model()
+    return replace(plain, name=f"negbench+{path.stem}", score=score, files=(path,))
 
 
 def _library(name: str, score: Callable[[list[str]], Floats], package: str) -> Peer:

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from negbench.errors import NegbenchError
 from negbench.io import tables
-from negbench.io.columns import TEXT_NAMES
-from negbench.io.ratings import SIGNED, Scale, bare_numbers, parse_number, read_polarities
+from negbench.io.columns import LABELS, TEXT_NAMES, listing, plain_name
+from negbench.io.ratings import SIGNED, Rating, Scale, bare_numbers, parse_number, read_polarities
 from negbench.runtime.arrays import Floats, Ints, Mask
 from negbench.runtime.columns import from_strings
 from negbench.stats.measures import PAPER_CUTOFFS
@@ -21,7 +21,7 @@ from negbench.text.tokens import tokenise
 NO_NEUTRAL = (0.0, 0.0)
 PROBABILITY = Scale(0, 1)
 _SETTING = re.compile(r",\s*(text|score|label|scale|cutoff|name)=")
-_PREDICTION_NAMES = ("sentiment", "prediction", "predicted", "pred", "predicted label", "compound")
+_PREDICTION_NAMES = ("prediction", "predicted", "pred", "predicted label", "compound", "sentiment")
 _SCORE_NAMES = ("score", "polarity")
 _LABEL_NAMES = ("sentiment_label", "label")
 
@@ -37,7 +37,10 @@ def read_answers(
             f"{place(0)}: the predictions run from {numbers[0]:g} to {numbers[-1]:g}, which leaves "
             f"their scale in doubt. Give the worst and the best, as in {remedy}"
         )
-    return read_polarities(cells, scale or SIGNED, place)
+    scores = read_polarities(cells, scale or SIGNED, place)
+    if len(scores) and np.isnan(scores).all():
+        raise NegbenchError(f"{place(0)}: the prediction is missing, and so is every other.")
+    return scores
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,12 @@ class PredictionFile:
         named = [settings[key] for key in ("text", "score", "label") if key in settings]
         usual = (*TEXT_NAMES, *_PREDICTION_NAMES, *_SCORE_NAMES, *_LABEL_NAMES)
         table = tables.read_table(path, [*named, *usual])
-        text = tables.require_column(
-            table, [settings["text"]] if "text" in settings else TEXT_NAMES
-        )
+        text = tables.find_column(table, [settings["text"]] if "text" in settings else TEXT_NAMES)
+        if text is None:
+            raise NegbenchError(
+                f"{path} needs a column named text, or its name, as in file:{written},text=COLUMN. "
+                + listing(table.column_names)
+            )
         column, confidence = _answer_column(table, settings, f"file:{written}")
         cells = table[column].to_pylist()
         scale = Scale.parse(settings["scale"], "scale=") if "scale" in settings else None
@@ -132,21 +138,41 @@ def _answer_column(
     """Return the column of answers, and the confidence in each if it is a column of labels."""
     if named := settings.get("score") or settings.get("label"):
         return tables.require_column(table, [named]), None
+    if {"sentiment", "sentiment_label"} <= set(table.column_names):
+        return "sentiment", None
     column = tables.require_column(table, _PREDICTION_NAMES + _SCORE_NAMES + _LABEL_NAMES)
     label = tables.find_column(table, _LABEL_NAMES)
-    if column != tables.find_column(table, _SCORE_NAMES) or label is None:
+    if column == tables.find_column(table, _SCORE_NAMES) and label is not None:
+        # A score beside a label: either may be the answer.
+        if (_numbers(table, column) < 0).any():
+            return column, None
+        column, rivals = label, [column]
+    elif re.fullmatch(LABELS, plain_name(column)):
+        # This may be the truth, kept beside the predictions.
+        rivals = [name for name in table.column_names if name != column]
+        rivals = [name for name in rivals if _holds_answers(table, name)]
+    else:
         return column, None
-    # A score beside a label: either may be the answer.
-    numbers = np.array([parse_number(cell) for cell in table[column].to_pylist()], float)
-    if (numbers < 0).any():
-        return column, None
-    classes = max(2, len(set(table[label].to_pylist())))
-    if ((numbers >= 1 / classes) & (numbers <= 1)).all():
-        return label, numbers
-    raise NegbenchError(
-        f"{spec}: the prediction could be in '{label}' or in '{column}'. Say which, as in "
-        f"{spec},label={label} or {spec},score={column},scale=0-1"
-    )
+    classes, confidence = max(2, len(set(table[column].to_pylist()))), None
+    for rival in rivals:
+        confidence = _numbers(table, rival)
+        if not ((confidence >= 1 / classes) & (confidence <= 1)).all():
+            raise NegbenchError(
+                f"{spec}: the prediction could be in '{column}' or in '{rival}'. Say which, as in "
+                f"{spec},label={column} or {spec},score={rival},scale=0-1"
+            )
+    return column, confidence
+
+
+def _numbers(table: pa.Table, column: str) -> Floats:
+    return np.array([parse_number(cell) for cell in table[column].to_pylist()], float)
+
+
+def _holds_answers(table: pa.Table, column: str) -> bool:
+    """Whether a column varies, and holds only labels or numbers from -1 to 1."""
+    cells = set(table[column].to_pylist()) - {""}
+    polarities = (Rating.parse(cell).polarity(SIGNED) for cell in cells)
+    return len(cells) > 1 and not any(map(np.isnan, polarities))
 
 
 def _symmetric_cutoffs(written: str) -> tuple[float, float]:

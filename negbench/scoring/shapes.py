@@ -48,6 +48,8 @@ def as_texts(given: Any, caller: str) -> Texts:
     if library == "pandas" and getattr(given.dtype, "storage", None) == "pyarrow":
         given = pa.array(given)
     elif library == "polars":
+        if not hasattr(given, "to_arrow"):
+            raise NegbenchError(f"{caller} takes a column. In an expression, use map_batches.")
         given = given.to_arrow()
     if isinstance(given, pa.Array | pa.ChunkedArray):
         return as_strings(given)

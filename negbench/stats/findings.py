@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from negbench.stats.evaluation import Evaluation, best, best_constant, leader
-from negbench.stats.measures import MEASURE_NAMES, centred_ranks, spearman
+from negbench.stats.measures import CLASS_NAMES, MEASURE_NAMES, centred_ranks, spearman
 from negbench.stats.negation import NEGATED
 from negbench.stats.paired import ALPHA
 from negbench.stats.records import (
@@ -35,6 +35,7 @@ FEWEST_TEXTS = 30
 FEW_SYSTEMS = 8
 _MOST_NAMED = 3
 _SAME_RANKING = 0.8
+_NEARLY_ALL = 0.9
 _MATCHED = "in accuracy, with class and length held equal"
 
 
@@ -143,16 +144,26 @@ def verdict(standings: Sequence[Standing]) -> list[str]:
             sentence += f" {label(constant).capitalize()} does better ({better})."
         if _leans(first):
             sentence += f" The leader leans {_side(_lean(first))}."
-        if first.n < FEWEST_TEXTS:
-            sentence += f" With {counted(first.n, 'text')}, draw no conclusion."
+        if few := _too_few(first):
+            sentence += f" With {few}, draw no conclusion."
         sentences.append(sentence)
     if len(standings) > 1 and standings[0].rivals:
         tops = [[label(row) for row in (each.leader, *each.close)] for each in standings]
         always = [name for name in tops[0] if all(name in top for top in tops)]
         subject = listed(always) if len(always) < _MOST_NAMED else f"{len(always)} systems"
         verb = "are" if len(always) > 1 else "is"
-        sentences.append(f"{subject or 'No system'} {verb} at or near the top on every set.")
+        top = "best or not separable from the best"
+        sentences.append(f"On every set, {subject or 'no system'} {verb} {top}.")
     return sentences
+
+
+def _too_few(row: Score) -> str:
+    """Name a set's texts, or its pairs if those are resampled, when they are too few."""
+    if row.n < FEWEST_TEXTS:
+        return counted(row.n, "text")
+    if row.pairs and row.pairs < FEWEST_TEXTS:
+        return counted(row.pairs, "pair")
+    return ""
 
 
 def across_many_sets(standings: Sequence[Standing], costs: Sequence[Cost]) -> list[str]:
@@ -161,29 +172,31 @@ def across_many_sets(standings: Sequence[Standing], costs: Sequence[Cost]) -> li
     by_leader = grouped(standings, lambda standing: label(standing.leader))
     for name, won in sorted(by_leader.items(), key=lambda item: -len(item[1])):
         clear = sum(not standing.close for standing in won)
-        wins.append(f"{name} on {len(won)} ({clear} separably)")
+        doubt = f" ({len(won) - clear} could be chance)" if clear < len(won) else ""
+        wins.append(f"{name} on {len(won)}{doubt}")
     measure = MEASURE_NAMES[standings[0].measure]
-    sentences = [f"Of {len(standings)} sets, the best {measure} is from {listed(wins)}."]
+    sentences = [f"Of {len(standings)} sets, the lead in {measure} goes to {listed(wins)}."]
     if beaten := [standing.leader.test_set for standing in standings if standing.constant_ahead()]:
         sentences.append(f"A constant does better on {listed(beaten)}.")
-    featured = {row.name.short for standing in standings for row in standing.featured}
+    featured = {row.name.short: label(row) for each in standings for row in each.featured}
     negated = (cost for cost in costs if cost.slice == NEGATED and cost.system in featured)
     known = (cost for cost in negated if not math.isnan(cost.matched_cost))
-    for system, own in grouped(known, attrgetter("system")).items():
-        mean = figure(fmean(cost.matched_cost for cost in own))
-        sentences.append(
-            f"Negation costs {system} a mean of {mean} {_MATCHED}; the cost is above zero on "
-            f"{sum(cost.matched_cost_low > 0 for cost in own)} of {len(own)} sets."
-        )
+    means = [
+        f"{featured[system]} {figure(fmean(cost.matched_cost for cost in own))} "
+        f"(above zero on {sum(cost.matched_cost_low > 0 for cost in own)} of {len(own)} sets)"
+        for system, own in grouped(known, attrgetter("system")).items()
+    ]
+    if means:
+        sentences.append(f"The mean cost of negation {_MATCHED}: {'; '.join(means)}.")
     return sentences
 
 
 def set_findings(evaluation: Evaluation, standing: Standing) -> list[str]:
     """Return all that one test set's rows show."""
     first = standing.leader
-    small = f"With n = {first.n}, the intervals are unreliable; draw no conclusion from this set."
+    few = _too_few(first)
     sentences = [
-        small if first.n < FEWEST_TEXTS else "",
+        few and f"With {few}, the intervals are unreliable; draw no conclusion from this set.",
         standing.lead(),
         _against_baseline(first, standing.rows),
         standing.against_constant(),
@@ -302,7 +315,8 @@ def _slice_findings(whole: Standing, slices: Sequence[Standing]) -> list[str]:
         if len(parts) < 2:
             continue
         if len(winners) == 1:
-            sentences.append(f"Sliced by {column}, {next(iter(winners))} leads throughout.")
+            every = f"every slice of {FEWEST_TEXTS} texts or more"
+            sentences.append(f"Sliced by {column}, {next(iter(winners))} leads on {every}.")
             continue
         real = [part.leader.slice for part in parts if part.separable(whole.leader)]
         doubt = (
@@ -322,6 +336,11 @@ def _lexicon_findings(rows: Sequence[Score], measure: str) -> list[str]:
     lexicons = grouped((row for row in rows if row.lexicon), lambda row: row.lexicon)
     if len(lexicons) < 2:
         return []
+    if silent := [name for name, models in lexicons.items() if all(map(_is_silent, models))]:
+        return [
+            f"With {listed(silent)}, every model calls nearly all texts neutral, so the lexicons "
+            'cannot be compared at these cut-offs. Set cutoffs = "fitted", or use --two-class.'
+        ]
     ranks, winners = [], []
     for lexicon, models in lexicons.items():
         ranks.append(centred_ranks(np.array([getattr(row, measure) for row in models])))
@@ -337,6 +356,11 @@ def _lexicon_findings(rows: Sequence[Score], measure: str) -> list[str]:
     return sentences
 
 
+def _is_silent(row: Score) -> bool:
+    neutral = CLASS_NAMES.index("neutral")
+    return sum(said[neutral] for said in row.confusion.values()) >= _NEARLY_ALL * row.n
+
+
 def _cost_findings(costs: Sequence[Cost], systems: Sequence[str]) -> list[str]:
     """Say what negation costs these systems, and which cues they handle worse than another."""
     sentences = []
@@ -348,12 +372,20 @@ def _cost_findings(costs: Sequence[Cost], systems: Sequence[str]) -> list[str]:
             if cost.slice == NEGATED and cost.matched_cost_low > 0:
                 sentences.append(f"Negation costs {system} {amount}.")
             elif cost.slice == NEGATED:
-                sentences.append(f"No cost of negation is shown for {system}: {amount}.")
+                sentences.append(f"Negation may cost {system} nothing: {amount}.")
         cues = [cost for cost in own if cost.against.startswith("cue=") and cost.n >= FEWEST_TEXTS]
         if cues:
             worse = listed([_cue(cost.slice) for cost in cues if cost.matched_cost_low > 0])
             usual = _cue(cues[0].against)
-            sentences.append(f"{system} handles {worse or 'no cue separably'} worse than {usual}.")
+            sentences.append(
+                f"{system} handles {worse} worse than {usual}."
+                if worse
+                else f"For {system}, no cue is separably harder than {usual}."
+            )
+    by_cue = [cost for cost in costs if cost.against.startswith("cue=")]
+    if by_cue and all(cost.n < FEWEST_TEXTS for cost in by_cue):
+        usual = _cue(by_cue[0].against)
+        sentences.append(f"No other cue has the {FEWEST_TEXTS} texts to compare it with {usual}.")
     return sentences
 
 

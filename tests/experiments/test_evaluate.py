@@ -18,16 +18,6 @@ QUICK = ["--scope", "window", "--resolver", "invert", "--aggregator", "flat"]
 CLASSES = {1: "negative", 2: "negative", 3: "neutral", 4: "positive", 5: "positive"}
 
 
-@pytest.fixture
-def frame(tmp_path, monkeypatch):
-    """The demo's reviews, also saved as mine.csv."""
-    monkeypatch.chdir(tmp_path)
-    parts = (pd.read_json(path, lines=True) for path in sorted(DEMO.glob("*.jsonl")))
-    reviews = pd.concat(parts, ignore_index=True).assign(id=lambda f: f.index + 1000)
-    reviews.to_csv("mine.csv", index=False)
-    return reviews
-
-
 def evaluated(*arguments):
     rows = json.loads(cli("evaluate", *arguments, "--json").out, parse_constant=pytest.fail)
     return pd.DataFrame(rows).set_index(["slice", "system"], drop=False).sort_index()
