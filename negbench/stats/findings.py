@@ -152,8 +152,8 @@ def verdict(standings: Sequence[Standing]) -> list[str]:
         always = [name for name in tops[0] if all(name in top for top in tops)]
         subject = listed(always) if len(always) < _MOST_NAMED else f"{len(always)} systems"
         verb = "are" if len(always) > 1 else "is"
-        top = "best or not separable from the best"
-        sentences.append(f"On every set, {subject or 'no system'} {verb} {top}.")
+        top = "first, or not separable from the first,"
+        sentences.append(f"{subject or 'No system'} {verb} {top} on every set.")
     return sentences
 
 
