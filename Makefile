@@ -11,7 +11,7 @@ TORCH_BIN := .venv-torch/$(SCRIPTS)
 TORCH_INSTALLED := .venv-torch/.installed
 STUDIES := hii hii-refit hii-pilot compare
 
-.PHONY: demo test lint check reproduce negation transformers models bench test-torch test-install test-bounds
+.PHONY: demo test lint check reproduce negation transformers scorers models bench test-torch test-install test-bounds
 
 demo: $(INSTALLED)
 	$(NEGBENCH) grid demo
@@ -45,6 +45,10 @@ reproduce: $(INSTALLED)
 	$(NEGBENCH) report results/hii --data $(DATA)
 	$(NEGBENCH) polarity jia --data $(DATA)
 	$(NEGBENCH) retrieve jia --data $(DATA)
+
+scorers: $(DEV_INSTALLED)
+	$(BIN)/python -m benchmarks.scorers $(DATA) results/scorers
+	$(BIN)/python -m benchmarks.adaptation $(DATA) results/scorers
 
 # These two run transformers, for about half an hour of one core each.
 negation: $(TORCH_INSTALLED)

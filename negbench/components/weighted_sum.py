@@ -39,10 +39,18 @@ class WeightedSum(Aggregator):
     def split(self, batch: Batch, terms: Terms) -> tuple[Floats, Floats]:
         lexicon, stored = batch.resources.lexicon, batch.resources.lexicon.weighting
         parts, offsets, shares = term_weights(batch.tokens, terms.token, lexicon)
-        columns = terms.score, terms.entry, *lexicon.modifiers
         constants = stored.baseline, stored.gate, stored.score_subjectivity, stored.strength
         exponents = stored.strength_power, stored.negative_exponent, stored.positive_exponent
-        return parts, _to_parts(parts, offsets, *shares, *columns, *constants, *exponents)
+        return parts, _to_parts(
+            parts,
+            offsets,
+            *shares,
+            terms.score,
+            terms.entry,
+            *lexicon.modifiers,
+            *constants,
+            *exponents,
+        )
 
 
 class Shares(NamedTuple):

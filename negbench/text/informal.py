@@ -13,7 +13,7 @@ import numpy as np
 
 from negbench.runtime.arrays import Ints, Keys
 from negbench.runtime.files import package_file
-from negbench.runtime.kernels import i64, inlined, quick_kernel, subroutine, u64
+from negbench.runtime.kernels import i64, inlined, quick_kernel, subroutine, u32, u64
 from negbench.text.characters import (
     ALPHANUMERIC,
     AUXILIARIES,
@@ -25,11 +25,13 @@ from negbench.text.characters import (
     NOT,
     NUMBER,
     PAUSE,
+    QUOTE,
     SYMBOL,
     WORD,
     word_key,
     word_keys,
 )
+from negbench.text.scanner import extend_key
 from negbench.text.tokens import Tokens, tokenise_bytes
 
 WORD_TABLE = package_file("english.npy")
@@ -44,7 +46,9 @@ SILENT = word_key("<name>")
 _HASH, _AT, _COLON, _DOT, _SLASH, _UNDERSCORE, _A, _AN, _WWW = word_keys("# @ : . / _ a an www")
 _SCHEMES = word_keys("http https ftp")
 _BEFORE_NAME = word_keys("at to in from on of with near by for called named")
-_AFTER_NAME = word_keys("is was has had 's and said says feels felt told made called works went")
+_AFTER_NAME = word_keys(
+    "is was has had 's and said says feels felt told made called works went found came gave asked"
+)
 _LONGEST_HASHTAG, _MOST_PIECES, _MOST_RUNS, _LONGEST_CODE = 48, 12, 5, 12
 # The first two bytes of the mathematical and the circled alphabets in UTF-8.
 _STYLED = ((0xF0, 0x9D, 4), (0xE2, 0x92, 3), (0xE2, 0x93, 3))
@@ -54,12 +58,14 @@ def normalise(tokens: Tokens, *, english_only: bool = False) -> Tokens:
     """Return the same texts with the tokens that a learned lexicon looks up."""
     plain, origins = _unstyled(tokens)
     room = len(plain) + 2 * _MOST_PIECES * int(np.count_nonzero(plain.keys == _HASH)) + 1
-    columns = plain.data, plain.starts, plain.ends, plain.keys, plain.kinds
+    text = plain.data, plain.starts, plain.ends, plain.keys, plain.kinds
+    out: tuple[np.ndarray, ...] = tuple(np.empty(room, column.dtype) for column in text[1:])
     bounds = plain.sentence_offsets, plain.review_sentences
-    starts, ends, *rest = _normalise(*columns, *bounds, _word_table(), room, english_only)
+    sentences, reviews = _normalise(plain.keys, text, bounds, out, _word_table(), english_only)
+    starts, ends, keys, kinds = (column[: sentences[-1]] for column in out)
     if origins is not None:
         starts, ends = origins[starts], origins[ends]
-    return Tokens(tokens.data, tokens.text_offsets, starts, ends, *rest)
+    return Tokens(tokens.data, tokens.text_offsets, starts, ends, keys, kinds, sentences, reviews)
 
 
 def word_table(words: Mapping[str, int]) -> Ints:
@@ -84,8 +90,7 @@ def _word_table() -> Ints:
 def _unstyled(tokens: Tokens) -> tuple[Tokens, Ints | None]:
     """Return the tokens with styled letters as ASCII and, if there are any, each byte's origin."""
     data = tokens.data
-    leads = np.flatnonzero(data[:-3] >= 0xE2 if len(data) > 3 else data[:0])
-    leads = np.append(leads, np.arange(max(len(data) - 3, 0), len(data) - 2))
+    leads = np.flatnonzero(data[:-2] >= 0xE2)
     styled = [
         (at, size)
         for first, second, size in _STYLED
@@ -103,11 +108,6 @@ def _unstyled(tokens: Tokens) -> tuple[Tokens, Ints | None]:
     origins = np.flatnonzero(kept).astype(np.int32)
     offsets = np.searchsorted(origins, tokens.text_offsets)
     return tokenise_bytes(plain[kept[:-1]].tobytes(), offsets, tokens.split_sentences), origins
-
-
-@inlined
-def _extend(key: np.uint64, code: int) -> np.uint64:
-    return (key ^ u64(code)) * KEY_PRIME
 
 
 @inlined
@@ -138,7 +138,7 @@ def _cost(table: Ints, key: np.uint64) -> int:
 def _spelled(data: Ints, start: int, end: int) -> np.uint64:
     key = KEY_SEED
     for at in range(start, end):
-        key = _extend(key, ALPHANUMERIC[data[at]] or data[at])
+        key = extend_key(key, ALPHANUMERIC[data[at]] or data[at])
     return key
 
 
@@ -155,7 +155,7 @@ def _shortened(data: Ints, start: int, end: int, table: Ints, key: np.uint64) ->
             letter = i64(ALPHANUMERIC[data[at]] or data[at])
             length, last = (length + 1 if letter == last else 1), letter
             if length == 1 or (length == 2 and doubled >> runs & 1):
-                candidate = _extend(candidate, letter)
+                candidate = extend_key(candidate, letter)
             runs += int(length == 2 and runs < _MOST_RUNS)
         cost = _cost(table, candidate)
         if cost and cost < lowest:
@@ -171,7 +171,7 @@ def _segment(data: Ints, start: int, end: int, table: Ints, costs: Ints, nexts: 
     for first in range(size - 1, -1, -1):
         costs[first], key = impossible, KEY_SEED
         for last in range(first + 1, size + 1):
-            key = _extend(key, ALPHANUMERIC[data[start + last - 1]])
+            key = extend_key(key, ALPHANUMERIC[data[start + last - 1]])
             cost = _cost(table, key) or (1 + COST + 3 * (last - first))
             if cost + costs[last] <= costs[first]:
                 costs[first], nexts[first] = cost + costs[last], last
@@ -197,7 +197,7 @@ def _titled(text: tuple, token: int) -> bool:
 @subroutine
 def _address_end(text: tuple, token: int, last: int) -> int:
     """Return one past the link, handle, e-mail address or date that begins here, or the token."""
-    data, _, ends, keys, kinds = text
+    keys, kinds = text[3], text[4]
     key, after = keys[token], token + 1
     link = (_among(key, _SCHEMES) and keys[after] != _DOT) or (key == _WWW and keys[after] == _DOT)
     found, slashes = link or (key == _AT and kinds[after] <= SYMBOL), 0
@@ -205,13 +205,11 @@ def _address_end(text: tuple, token: int, last: int) -> int:
     while _joined(text, after - 1, last) and (found or after - token < _LONGEST_CODE):
         link |= found and keys[after] == _SLASH and key != _AT
         dot = keys[after] == _DOT and key != _AT and _joined(text, after, last)
-        slashes += (
-            keys[after] == _SLASH and kinds[token] == NUMBER and data[ends[after - 1] - 1] < 58
-        )
-        if not (
-            link or dot or slashes or kinds[after] <= HYPHEN or keys[after] in (_AT, _UNDERSCORE)
-        ):
+        slash = keys[after] == _SLASH and kinds[token] == kinds[after - 1] == NUMBER
+        inside = kinds[after] <= HYPHEN or keys[after] == _AT or keys[after] == _UNDERSCORE
+        if not (link or dot or slash or inside):
             break
+        slashes += int(slash)
         found |= (dot and _among(keys[after + 1], DOMAINS)) or slashes == 2
         after += 1
         end = after if kinds[after - 1] < PAUSE else end
@@ -266,7 +264,7 @@ def _put_pieces(out: tuple, count: int, data: Ints, start: int, end: int, nexts:
         after = start + i64(nexts[at - start])
         key = _spelled(data, at, after)
         for index in range(len(AUXILIARY_STEMS)):
-            if key == _extend(_extend(AUXILIARY_STEMS[index], ord("n")), ord("t")):
+            if key == extend_key(extend_key(AUXILIARY_STEMS[index], ord("n")), ord("t")):
                 count = _put(out, count, at, after - 2, AUXILIARIES[index], WORD)
                 at, key = after - 2, NOT
         count, at = _put(out, count, at, after, key, WORD), after
@@ -288,100 +286,108 @@ def _foreignness(text: tuple, token: int, first: int, bits: int) -> int:
     return (1 + accented) * (data[start] >= 97)
 
 
-@quick_kernel
-def _normalise(
-    data: Ints,
-    starts: Ints,
-    ends: Ints,
-    keys: Keys,
-    kinds: Ints,
-    sentence_offsets: Ints,
-    review_sentences: Ints,
-    table: Ints,
-    room: int,
-    english_only: bool,
-) -> tuple:
-    text = data, starts, ends, keys, kinds
-    out = (
-        np.empty(room, np.int32),
-        np.empty(room, np.int32),
-        np.empty(room, np.uint64),
-        np.empty(room, np.uint8),
-    )
-    sentences, reviews = np.empty_like(sentence_offsets), np.empty_like(review_sentences)
-    costs, nexts = np.empty(_LONGEST_HASHTAG + 1, np.int64), np.empty(_LONGEST_HASHTAG, np.int64)
-    count, sentence_count = 0, 0
-    for review in range(len(reviews) - 1):
-        reviews[review], review_start = sentence_count, count
-        token = i64(sentence_offsets[review_sentences[review]])
-        review_end = i64(sentence_offsets[review_sentences[review + 1]])
-        english, foreign, unknown, tag_end = 0, 0, 0, -1
-        for sentence in range(review_sentences[review], review_sentences[review + 1]):
-            first, last = i64(sentence_offsets[sentence]), i64(sentence_offsets[sentence + 1])
-            sentences[sentence_count] = count
-            while token < last:
-                at = u64(token)
-                start, end, key, kind = i64(starts[at]), i64(ends[at]), keys[at], i64(kinds[at])
-                after = token + 1
-                joined = after < review_end and starts[u64(after)] == end
-                apart = joined and (
-                    token == first or ends[token - 1] < start or kinds[token - 1] > NUMBER
-                )
-                if (
-                    apart
-                    and (kind <= NUMBER or key == _AT)
-                    and _joined(text, after, review_end) | (key == _AT)
-                ):
-                    beyond = _address_end(text, token, review_end)
-                    if beyond > token:
-                        token = beyond
-                        continue
-                if kind == WORD:
+@inlined
+def _copy_plain(text: tuple, out: tuple, table: Ints, token: int, last: int, count: int) -> tuple:
+    """Copy the tokens that need no second look. Return the next token, and how many were English.
+
+    That is nearly all of them, so the test has few branches.
+    """
+    data, starts, ends, keys, kinds = text
+    english, final = 0, u64(len(keys) - 1)
+    while token < last:
+        at = u64(token)
+        second, third, key = min(at + u64(1), final), min(at + u64(2), final), keys[at]
+        bits = _bits(table, key)
+        usual = (bits & (BEGINS_PHRASE | FOREIGN) == 0) & (key != _AN) | (kinds[at] == NUMBER)
+        name = (bits & ALSO_A_NAME != 0) | ((i64(data[u32(starts[second])]) - 65) & 255 < 26)
+        usual &= (data[u32(starts[at])] >= 97) | (not name)
+        usual &= (ends[at] != starts[second]) | (ends[second] != starts[third])
+        if not (usual | ((kinds[at] >= QUOTE) & (key != _COLON))):
+            break
+        count = _put(out, count, starts[at], ends[at], key, kinds[at])
+        token, english = token + 1, english + int(bits & _LANGUAGE == ENGLISH)
+    return token, english
+
+
+@subroutine
+def _read(
+    text: tuple, bounds: Ints, out: tuple, count: int, firsts: Ints, table: Ints, work: tuple
+) -> tuple[int, int, bool]:
+    """Put out the tokens of one text, whose sentences have these bounds, from place `count` on.
+
+    Return the new count, how many sentences were listed in `firsts`, and whether it is English.
+    """
+    data, starts, ends, keys, kinds = text
+    token, review_end, sentences = i64(bounds[0]), i64(bounds[-1]), 0
+    english, foreign, unknown, tag_end = 0, 0, 0, -1
+    for sentence in range(len(bounds) - 1):
+        first, last, firsts[sentences] = i64(bounds[sentence]), i64(bounds[sentence + 1]), count
+        while token < last:
+            after, words = _copy_plain(text, out, table, token, last, count)
+            token, count, english = after, count + after - token, english + words
+            if token == last:
+                break
+            start, end, key = i64(starts[token]), i64(ends[token]), keys[token]
+            kind, after, joined = i64(kinds[token]), token + 1, _joined(text, token, review_end)
+            apart = token == first or ends[token - 1] < start or kinds[token - 1] > NUMBER
+            apart &= joined
+            if apart and (key == _AT or (kind <= NUMBER and _joined(text, after, review_end))):
+                beyond = _address_end(text, token, review_end)
+                if beyond > token:
+                    token = beyond
+                    continue
+            if kind == WORD:
+                bits = _bits(table, key)
+                if bits == _UNKNOWN:
+                    key = _shortened(data, start, end, table, key)
                     bits = _bits(table, key)
-                    if bits == _UNKNOWN:
-                        key = _shortened(data, start, end, table, key)
-                        bits = _bits(table, key)
-                    tag = tag_end == after and bits == _UNKNOWN and end - start <= _LONGEST_HASHTAG
-                    if tag and _segment(data, start, end, table, costs, nexts):
-                        count, token = _put_pieces(out, count, data, start, end, nexts), after
-                        continue
-                    english += bits & _LANGUAGE == ENGLISH
-                    if (bits == _UNKNOWN or bits & _LANGUAGE == FOREIGN) and tag_end != after:
-                        weight = _foreignness(text, token, first, bits)
-                        foreign, unknown = foreign + weight // 2 * 2, unknown + weight % 2
-                    if bits > 0 and (bits & BEGINS_PHRASE or data[u64(start)] <= 90):
-                        beyond = _name_end(text, token, first, last, bits, table)
-                        if beyond > token:
-                            end, key, after = i64(ends[beyond - 1]), SILENT, beyond
-                    key = _A if key == _AN else key
-                elif kind == HYPHEN:
+                tag = tag_end == after and bits == _UNKNOWN and end - start <= _LONGEST_HASHTAG
+                if tag and _segment(data, start, end, table, work[0], work[1]):
+                    count, token = _put_pieces(out, count, data, start, end, work[1]), after
+                    continue
+                english += bits & _LANGUAGE == ENGLISH
+                if (bits == _UNKNOWN or bits & _LANGUAGE == FOREIGN) and tag_end != after:
+                    weight = _foreignness(text, token, first, bits)
+                    foreign, unknown = foreign + weight // 2 * 2, unknown + weight % 2
+                if bits > 0 and (bits & BEGINS_PHRASE or data[u64(start)] <= 90):
+                    beyond = _name_end(text, token, first, last, bits, table)
+                    if beyond > token:
+                        end, key, after = i64(ends[beyond - 1]), SILENT, beyond
+                key = _A if key == _AN else key
+            elif kind == HYPHEN:
+                token = after
+                continue
+            elif key == _HASH and joined and kinds[after] == WORD:
+                follows_tag, tag_end, kind = tag_end == token, after + 1, PAUSE
+                if not follows_tag:  # Only between two hashtags is the sign a pause.
                     token = after
                     continue
-                elif key == _HASH and joined and kinds[after] == WORD:
-                    follows_tag, tag_end, kind = tag_end == token, after + 1, PAUSE
-                    if not follows_tag:  # Only between two hashtags is the sign a pause.
-                        token = after
-                        continue
-                elif key == _COLON and apart:
-                    beyond = _shortcode_end(text, token, last)
-                    if beyond > token:
-                        end, after = i64(ends[beyond - 1]), beyond
-                        key = _spelled(data, start, end)
-                count, token = _put(out, count, start, end, key, kind), after
-            sentence_count += count > sentences[sentence_count]
-        if english_only and foreign + unknown > 2 * english + (0 if foreign else 3 + 2 * english):
-            count, sentence_count = review_start, i64(reviews[review])
-        elif count == review_start and review_sentences[review + 1] > review_sentences[review]:
-            # A text that is only a link is neutral, not empty.
-            sentences[sentence_count], sentence_count = count, sentence_count + 1
-            count = _put(out, count, starts[token - 1], ends[token - 1], SILENT, SYMBOL)
-    reviews[-1], sentences[sentence_count] = sentence_count, count
-    new_starts, new_ends, new_keys, new_kinds = out
-    return (
-        new_starts[:count],
-        new_ends[:count],
-        new_keys[:count],
-        new_kinds[:count],
-        sentences[: sentence_count + 1],
-        reviews,
-    )
+            elif key == _COLON and apart:
+                beyond = _shortcode_end(text, token, last)
+                if beyond > token:
+                    end, after = i64(ends[beyond - 1]), beyond
+                    key = _spelled(data, start, end)
+            count, token = _put(out, count, start, end, key, kind), after
+        sentences += int(count > firsts[sentences])
+    if len(bounds) > 1 and not sentences:  # A text that is only a link is neutral, not empty.
+        count, sentences = _put(out, count, starts[token - 1], ends[token - 1], SILENT, SYMBOL), 1
+    # Unknown words weigh half as much as foreign ones, and alone they must be far more.
+    return count, sentences, foreign + unknown <= (2 * english if foreign else 4 * english + 3)
+
+
+@quick_kernel
+def _normalise(
+    keys: Keys, text: tuple, bounds: tuple, out: tuple, table: Ints, english_only: bool
+) -> tuple[Ints, Ints]:
+    """Fill `out`, and return its sentence offsets and each text's first sentence."""
+    sentences, reviews = np.empty_like(bounds[0]), np.zeros_like(bounds[1])
+    work = np.empty(_LONGEST_HASHTAG + 1, np.int64), np.empty(_LONGEST_HASHTAG, np.int64)
+    count, listed = 0, 0
+    for review in range(len(reviews) - 1):
+        own = bounds[0][bounds[1][review] : bounds[1][review + 1] + 1]
+        after, added, english = _read(text, own, out, count, sentences[listed:], table, work)
+        if english or not english_only:
+            count, listed = after, listed + added
+        reviews[review + 1] = listed
+    sentences[listed] = count
+    return sentences[: listed + 1], reviews

@@ -46,7 +46,7 @@ _LONGEST_TAG = 300
 
 
 @inlined
-def _extend(key: np.uint64, code: int) -> np.uint64:
+def extend_key(key: np.uint64, code: int) -> np.uint64:
     return (key ^ u64(code)) * KEY_PRIME
 
 
@@ -62,7 +62,7 @@ def _ascii_run(data: Ints, at: int, end: int, key: np.uint64) -> tuple[np.uint64
         letter = ALPHANUMERIC[data[u64(at)]]
         if letter == 0:
             break
-        key = _extend(key, letter)
+        key = extend_key(key, letter)
         at += 1
     return key, at
 
@@ -175,14 +175,14 @@ def _word_tail(data: Ints, start: int, at: int, end: int, key: np.uint64) -> tup
         code, kind, after = _character(data, at, end)
         following, beyond = _ascii_run(data, after, end, KEY_SEED)
         last = ALPHANUMERIC[data[at - 1]] if at > start else 0
-        if last == _N and following == _extend(KEY_SEED, _T):
+        if last == _N and following == extend_key(KEY_SEED, _T):
             stem = _ascii_run(data, start, at - 1, KEY_SEED)[0]
             mistyped = code in (_BLANK, _SEMICOLON, _DOUBLE_QUOTE)
             mistyped &= _find(AUXILIARY_STEMS, stem) >= 0 and _byte(data, beyond, end) != _DASH
             if code == _APOSTROPHE or mistyped:
                 return key, beyond, at - 1
         if code == _APOSTROPHE:
-            if following == _extend(_extend(KEY_SEED, _N), _T):  # do'nt
+            if following == extend_key(extend_key(KEY_SEED, _N), _T):  # do'nt
                 return key, beyond, at
             inside = beyond > after and _find(CLITICS, following) < 0
         elif code in (_DOT, _COMMA, _COLON):
@@ -191,7 +191,7 @@ def _word_tail(data: Ints, start: int, at: int, end: int, key: np.uint64) -> tup
             inside = kind <= NUMBER or kind == INVISIBLE
         if not inside:
             return key, at, -1
-        key, at = _ascii_run(data, after, end, key if kind == INVISIBLE else _extend(key, code))
+        key, at = _ascii_run(data, after, end, key if kind == INVISIBLE else extend_key(key, code))
 
 
 @inlined
@@ -208,7 +208,7 @@ def _emoticon(data: Ints, code: int, at: int, end: int) -> tuple[np.uint64, int]
             after += 1
     following = _byte(data, after, end)
     found = found and ALPHANUMERIC[following] == 0 and following != _SLASH
-    return _extend(_extend(KEY_SEED, code), mouth), (after if found else -1)
+    return extend_key(extend_key(KEY_SEED, code), mouth), (after if found else -1)
 
 
 @inlined
@@ -218,7 +218,7 @@ def _mark(data: Ints, first: int, start: int, end: int, previous: np.uint64, joi
     `joined` is the length of the word that touches it on the left.
     """
     code, kind, at = _character(data, start, end)
-    key = _extend(KEY_SEED, code)
+    key = extend_key(KEY_SEED, code)
     following, beyond = _ascii_run(data, at, min(end, at + 4), KEY_SEED)
     if code == _APOSTROPHE and _find(CLITICS, following) >= 0:
         return _ascii_run(data, at, end, key)[0], WORD, beyond
@@ -229,7 +229,7 @@ def _mark(data: Ints, first: int, start: int, end: int, previous: np.uint64, joi
     if code < 128 and kind not in (PAUSE, QUOTE) and _byte(data, at, end) == code:
         while _byte(data, at, end) == code:
             at += 1
-        return _extend(key, code), (PAUSE if kind == HYPHEN else kind), at
+        return extend_key(key, code), (PAUSE if kind == HYPHEN else kind), at
     if kind == HYPHEN and not (joined and beyond > at):
         kind = PAUSE
     elif code == _DOT and joined:

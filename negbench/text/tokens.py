@@ -112,7 +112,7 @@ def plain_spelling(spelling: str) -> str:
 def tokenise(texts: "Sequence[str] | pa.Array", *, split_sentences: bool = True) -> Tokens:
     """Without `split_sentences`, each text that holds a token is one sentence."""
     if isinstance(texts, list | Sequence):
-        encoded = [text.encode(errors="replace") for text in texts]
+        encoded = [text.encode("utf-8", "replace") for text in texts]
         offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
         return tokenise_bytes(b"".join(encoded), offsets, split_sentences)
     return tokenise_bytes(*string_bytes(texts), split_sentences)
@@ -126,7 +126,9 @@ def tokenise_bytes(content: bytes | memoryview, offsets: Ints, split_sentences: 
     columns = scan(data, offsets, split_sentences, min(len(data), len(data) // 3 + _SPARE_ROOM) + 1)
     if not len(columns[-1]):
         columns = scan(data, offsets, split_sentences, len(data) + 1)
-    return Tokens(data, offsets, *(*columns, split_sentences))
+    tokens = Tokens(data, offsets, *columns)
+    tokens.split_sentences = split_sentences
+    return tokens
 
 
 @quick_kernel

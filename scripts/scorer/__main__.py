@@ -4,6 +4,7 @@ import re
 import sys
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +16,25 @@ from negbench.lexicon.storage import SHIPPED_LEXICON, write_lexicon
 from negbench.runs.workspace import Workspace
 from negbench.runtime.workers import Workers
 from negbench.scoring.learning.learn import learn_lexicon
+from negbench.scoring.learning.vocabulary import identity_terms
 from negbench.text.tokens import tokenise
 from scripts.scorer import english, texts, words
 
 # The weight of a text in a source of 10,000. In a larger source it is less.
 _WEIGHTS = {
-    "reviews": 0.55,
-    "composed": 0.7,
-    "playstore": 0.3,
+    "reviews": 0.9,
+    "dynasent": 2.2,
+    "goemotions": 1.4,
+    "tweeteval": 1.4,
+    "kaggle-tweets": 1.1,
+    "composed": 1.0,
+    "playstore": 0.13,
     "tripadvisor": 0.35,
     "imdb": 0.35,
     "newsmtsc": 0.6,
     "sst-phrases": 0.25,
-    "rated-terms": 0.5,
-    "business-news": 0.5,
+    "rated-terms": 0.6,
+    "business-news": 0.6,
 }
 _SWEAR_WORDS = "shit shitty bullshit fuck fucking fucked fucker crap ass asshole bitch cunt piss"
 _CLEAR_SCORE = 0.12
@@ -57,7 +63,8 @@ def misspellings(word: str) -> set[str]:
         found |= {before + after, before + 2 * letter + after}
         found.add(before + after[:1] + letter + after[1:])
         found |= {before + vowel + after for vowel in "aei" if letter in "aeio"}
-    return found
+    # With a letter three times it would be read as an elongated form, perhaps of another word.
+    return {wrong for wrong in found if not re.search(r"(.)\1\1", wrong)}
 
 
 def with_variants(lexicon: Lexicon, counts: dict[str, int], known: set[str]) -> Lexicon:
@@ -108,7 +115,12 @@ def main(data: Path) -> None:
     table = training_table(sources, held_out_keys(Workspace.open("scorer", data)))
     vectors = partial(words.features, rated=rated)
     lexicon = learn_lexicon(table, prior, Workers(1), vectors=vectors)
-    known = {*dictionary, *names, *(word for word, count in counts.items() if count >= 100)}
+    known = {
+        *dictionary,
+        *names,
+        *chain(*identity_terms()),
+        *(word for word, count in counts.items() if count >= 100),
+    }
     write_lexicon(with_variants(lexicon, counts, known), SHIPPED_LEXICON)
     for row in lexicon.validation:
         print(*row, sep="\t")

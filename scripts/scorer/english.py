@@ -65,8 +65,10 @@ def write_word_table(counts: Counter, names: set[str], known: set[str]) -> None:
     silent, also_names = identity_terms()
     for term in silent:
         first, _, others = term.partition(" ")
-        words[first] = words.get(first, informal.COST) | informal.BEGINS_PHRASE * bool(others)
-        words[term] = informal.IDENTITY_PHRASE if others else words[term] & ~informal.FOREIGN
+        words[first] = words.get(first, informal.COST) & ~informal.FOREIGN
+        if others:
+            words[first] |= informal.BEGINS_PHRASE
+            words[term] = informal.IDENTITY_PHRASE
     for name in also_names:
         words[name] = words.get(name, 0) | informal.ALSO_A_NAME
     np.save(informal.WORD_TABLE, informal.word_table(words))

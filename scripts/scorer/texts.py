@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 WRITTEN = tomllib.loads(Path(__file__).with_name("written.toml").read_text(encoding="utf-8"))
 STARS = {"negative": 1, "neutral": 3, "positive": 5}
+# These texts have too few, and too often as decoration, to improve on their ratings.
+_EMOJI = re.compile("[\u2600-\u2bff\U0001f000-\U0001faff]")
 _DRAWS = 250
 _SLOT = re.compile(r"<([a-z ]+)>|\{([^{}]*)\}")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
@@ -30,7 +32,8 @@ def labelled_sources(folder: Path) -> list[Source]:
         source = sources.setdefault(name, Source(name, [], []))
         for row in _rows(path):
             # These stand for words that the publishers removed.
-            source.texts.append(re.sub(r"\[NAME]|\[RELIGION]|LLLINKKK", "@user", row["text"]))
+            text = re.sub(r"\[NAME]|\[RELIGION]|LLLINKKK", "@user", row["text"])
+            source.texts.append(_EMOJI.sub(" ", text))
             rating = row.get("rating", STARS[row["label"]])
             source.stars.append((rating + 1) // 2 if name == "imdb" else rating)
     return list(sources.values())
@@ -41,7 +44,8 @@ def review_sources(folder: Path) -> list[Source]:
     for path in sorted(folder.glob("*.jsonl.gz")):
         rows = _rows(path)
         name = f"reviews/{path.name.partition('.')[0]}"
-        sources.append(Source(name, [r["reviewText"] for r in rows], [r["overall"] for r in rows]))
+        texts = [_EMOJI.sub(" ", row["reviewText"]) for row in rows]
+        sources.append(Source(name, texts, [r["overall"] for r in rows]))
     return sources
 
 
@@ -105,7 +109,7 @@ def written_sources(slots: dict[str, list[str]]) -> list[Source]:
         [(templates, int(stars), {}) for stars, templates in WRITTEN[name].items()]
         for name in ("everyday", "business-news")
     )
-    return [drawn("composed", composed + 2 * everyday), drawn("business-news", news)]
+    return [drawn("composed", composed + 4 * everyday), drawn("business-news", news)]
 
 
 def _rows(path: Path) -> list[dict]:

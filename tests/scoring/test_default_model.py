@@ -54,6 +54,7 @@ def test_everyday_text():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("How do I reset my password?", "neutral"),
         ("It is not a Tuesday flight.", "neutral"),
         ("I can't say, having owned three, that it is sturdy.", "negative"),
         ("I expected the ferry to be comfortable, but it wasn't.", "negative"),
@@ -63,6 +64,8 @@ def test_everyday_text():
         ("The course is dull, though my friends say it is fascinating.", "negative"),
         ("My friends say it is fascinating.", "positive"),
         ("9/10", "positive"),
+        ("★★☆☆☆", "negative"),
+        ("Thank you so much for the lovely gift", "positive"),
     ],
 )
 def test_kinds_of_sentence(text, expected):
@@ -85,6 +88,10 @@ def test_who_a_sentence_is_about_moves_no_score(frame, terms):
     terms = [term for term in terms if term not in ("he", "she", "they", "his", "her", "their")]
     scores = negbench.score([frame.format(term) for term in ["Danish", *terms]])
     assert np.ptp(scores) < 1e-12
+
+
+def test_no_listed_term_has_a_score():
+    assert not np.any(negbench.score(IDENTITIES))
 
 
 def test_a_first_name_that_is_a_word_moves_no_score():

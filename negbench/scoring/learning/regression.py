@@ -15,21 +15,21 @@ from negbench.runtime.arrays import Floats, Ints, Mask
 SCORE, NEGATED, LEAN, SUBJECTIVITY, EMPHASIS = range(5)
 # Negation turns praise into blame, but blame only into faint praise.
 _NEGATED_POSITIVE, _NEGATED_NEGATIVE = np.float32(-0.7), np.float32(-0.3)
-# A word with a score beyond this keeps at least half of that turn, whatever the texts say.
-_CLEAR_SCORE = 0.06
+# A word with a score beyond this keeps this share of that turn, whatever the texts say.
+_CLEAR_SCORE, _LEAST_TURN = 0.06, 0.65
 _SLOPE, _OUTER_THRESHOLD = 6.3, 0.6
 # How much of the loss lies on the two sigmoids themselves, and the strength of each level.
-_GATE_LOSS, _STRENGTH_LOSS = 1.5, 6.0
-_STRENGTHS = np.array([0.9, 0.5, 0.15, 0.5, 0.9], np.float32)
+_GATE_LOSS, _STRENGTH_LOSS = 1.5, 9.0
+_STRENGTHS = np.array([0.95, 0.5, 0.2, 0.45, 0.95], np.float32)
 
 # For each value: the L2 and L1 penalties of words and of phrases, and the learning rate.
-_WORD_L2, _WORD_L1 = (150, 250, 150, 75, 75), (7, 7, 7, 7, 7)
-_PHRASE_L2, _PHRASE_L1 = (375, 375, 375, 150, 150), (10, 10, 10, 10, 10)
+_WORD_L2, _WORD_L1 = (150, 250, 150, 75, 75), (7, 7, 3, 4, 2)
+_PHRASE_L2, _PHRASE_L1 = (375, 375, 375, 150, 150), (8, 8, 5, 10, 3)
 _RATES = (0.03, 0.03, 0.03, 0.12, 0.12)
-_FUNCTION_WORD_L1 = 0.025
-_VECTOR_L2, _VECTOR_RATE, _THRESHOLD_L2 = 1000.0, 1 / 15, 10.0
+_FUNCTION_WORD_L1 = 0.019
+_VECTOR_L2, _VECTOR_RATE, _THRESHOLD_L2 = 300.0, 1 / 15, 10.0
 # What word vectors predict is shrunk by this much, so that most words get no score from them.
-_VECTOR_FLOORS = (0.02, 0.02, 1.0, 0, 0)
+_VECTOR_FLOORS = (0.04, 0.04, 1.0, 0, 0)
 _SPREAD_POWER = 0.35
 _STEPS = 60
 
@@ -114,7 +114,7 @@ class Regression:
         self._own = self._entry_parameters(stiffness)
         shape = len(_RATES), design.vectors.shape[1]
         self._shared = _Parameters(shape, _column(_RATES) * _VECTOR_RATE, _VECTOR_L2)
-        self._constants = _Parameters((3,), (0.015, 0.06, 0.06), 25 * stiffness)
+        self._constants = _Parameters((2,), 0.06, 25 * stiffness)
         held = np.outer(counts.sum(axis=1), [0.001, 1, 1, 0.001]) * _THRESHOLD_L2
         self._offsets = _Parameters(held.shape, 0.03, held)
 
@@ -152,7 +152,7 @@ class Regression:
         return _Parameters(rates.shape, rates, stiffness * l2, stiffness * l1)
 
     def _weighting(self) -> Weighting:
-        start, names = self._design.weighting, ("baseline", "gate", "score_subjectivity")
+        start, names = self._design.weighting, ("gate", "score_subjectivity")
         moved = zip(names, self._constants.value.tolist(), strict=True)
         return start._replace(**{name: round(getattr(start, name) + by, 4) for name, by in moved})
 
@@ -169,7 +169,7 @@ class Regression:
         usual = negation_prior(values[SCORE])
         values[NEGATED] += usual - negation_prior(prior[SCORE])
         clear = words[np.abs(values[SCORE, words]) > _CLEAR_SCORE]
-        missing = np.maximum(0.5 - values[NEGATED, clear] / usual[clear], 0) * usual[clear]
+        missing = np.maximum(_LEAST_TURN - values[NEGATED, clear] / usual[clear], 0) * usual[clear]
         self._own.value[NEGATED, clear] += missing
         values[NEGATED, clear] += missing
         return values
@@ -181,7 +181,7 @@ class Regression:
         scores = values[:, :LEAN].T.ravel()
         lean, subjectivity, emphasis = (self._entries @ values[:, LEAN:]).T * shares
         sizes = shares[1] * (self._sizes @ np.abs(scores))
-        side = np.tanh(self._slots @ scores + lean + stored.baseline * shares[0])
+        side = np.tanh(self._slots @ scores + lean)
         gate = expit(stored.gate + subjectivity + stored.score_subjectivity * sizes)
         strength = expit(stored.strength + emphasis)
         size = gate * strength**stored.strength_power
@@ -215,5 +215,5 @@ class Regression:
         )
         self._own.move(gradient, step)
         self._shared.move((gradient[:, self._words] * says) @ design.vectors, step)
-        self._constants.move(np.array([by_sums[0].sum(), by_gate.sum(), by_gate @ sizes]), step)
+        self._constants.move(np.array([by_gate.sum(), by_gate @ sizes]), step)
         self._offsets.move(-(self._members @ errors), step)

@@ -38,7 +38,7 @@ WEIGHTING = Weighting(
     positive_exponent=1.45,
 )
 _PRIOR_SCALE = 0.6
-_MOST_PHRASES = 150_000
+_MOST_PHRASES = 70_000
 _DECIMALS = 3
 
 
@@ -102,7 +102,9 @@ class Training:
 def _candidates(tokens: Tokens, prior: Lexicon, facts: dict) -> Lexicon:
     """Return the prior's terms and the frequent ones, each with the prior's values for it."""
     known, values = prior.terms, prior.values
-    if not prior.informal:
+    if prior.informal:
+        values[1] = prior.scores_under_negation
+    else:
         rows = np.flatnonzero(prior.is_word | (prior.phrases and not prior.overlapping))
         known, values = known.take(from_numpy(rows)), _PRIOR_SCALE * values[:, rows]
         values[1] = np.where(np.isnan(values[1]), negation_prior(values[0]), values[1])
