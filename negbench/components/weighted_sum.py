@@ -68,19 +68,37 @@ def term_weights(tokens: Tokens, at: Ints, lexicon: Lexicon) -> tuple[Floats, In
     and it is long only if they differ, so a repeated sentence is still read as a sentence.
     """
     stored, bounds = lexicon.weighting, tokens.review_offsets
-    offsets = np.searchsorted(at, bounds)
-    lengths = np.diff(offsets if lexicon.informal else bounds).astype(np.float64)
+    offsets = at.searchsorted(bounds)
+    counted = offsets if lexicon.informal else bounds
+    lengths = (counted[1:] - counted[:-1]).astype(np.float64)
     units = stored.gain / (lengths + stored.padding) ** stored.power
     text = tokens.keys, tokens.sentence_offsets, tokens.review_sentences
     weights, distinct = _weights(at, *text, units, stored.outer_sentence, stored.before_contrast)
-    fourth = np.square(distinct if lexicon.informal else lengths) ** 2
-    long = fourth / (fourth + stored.long_length**4)
-    emphatic = fourth / (fourth + stored.emphasis_length**4)
-    mean = (_MEAN_LENGTH / np.maximum(lengths, _MEAN_LENGTH)) ** (1 - stored.power)
-    emphasis = mean * (stored.short_emphasis + (1 - stored.short_emphasis) * emphatic)
-    if lexicon.informal:
-        emphasis *= np.minimum(1, _MOST_REPEATS * distinct / np.clip(lengths, 1, _MEAN_LENGTH))
-    return weights, offsets, Shares(long, mean, emphasis)
+    constants = stored.long_length, stored.emphasis_length, stored.short_emphasis, stored.power
+    return weights, offsets, Shares(*_shares(lengths, distinct, lexicon.informal, *constants))
+
+
+@quick_kernel
+def _shares(
+    lengths: Floats,
+    distinct: Floats,
+    informal: bool,
+    long_length: float,
+    emphasis_length: float,
+    short_emphasis: float,
+    power: float,
+) -> tuple[Floats, Floats, Floats]:
+    lean, mean, emphasis = np.empty_like(lengths), np.empty_like(lengths), np.empty_like(lengths)
+    for review, length in enumerate(lengths):
+        fourth = (distinct[review] if informal else length) ** 4
+        lean[review] = fourth / (fourth + long_length**4)
+        emphatic = fourth / (fourth + emphasis_length**4)
+        mean[review] = (_MEAN_LENGTH / length) ** (1 - power) if length > _MEAN_LENGTH else 1.0
+        emphasis[review] = mean[review] * (short_emphasis + (1 - short_emphasis) * emphatic)
+        if informal:
+            counted = min(max(length, 1.0), _MEAN_LENGTH)
+            emphasis[review] *= min(1.0, _MOST_REPEATS * distinct[review] / counted)
+    return lean, mean, emphasis
 
 
 @quick_kernel

@@ -60,7 +60,7 @@ class Scorer:
 
     def sentiment(self, tokens: Tokens) -> Floats:
         """Zero for a text with no sentiment term, and NaN for an empty or foreign one."""
-        trace = self.model.run(Batch(tokens, self.resources))
+        trace = self.model.run(Batch.for_scores(tokens, self.resources, self.model.components))
         _zero_where_no_term(trace.scores, trace.batch.tokens.review_sentences)
         return trace.scores
 

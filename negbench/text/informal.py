@@ -90,7 +90,9 @@ def _word_table() -> Ints:
 def _unstyled(tokens: Tokens) -> tuple[Tokens, Ints | None]:
     """Return the tokens with styled letters as ASCII and, if there are any, each byte's origin."""
     data = tokens.data
-    leads = np.flatnonzero(data[:-2] >= 0xE2)
+    [leads] = (data[:-2] >= 0xE2).nonzero()
+    if not len(leads):
+        return tokens, None
     styled = [
         (at, size)
         for first, second, size in _STYLED

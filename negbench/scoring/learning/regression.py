@@ -83,7 +83,7 @@ class _Parameters:
         self.value[:] = moved / (1 + size * self._l2)
 
 
-class Regression:
+class OrdinalRegression:
     """The score has three factors, and each learns from the loss on their product.
 
     Besides, the gate learns from labels whether a text has any sentiment (a long review has), and

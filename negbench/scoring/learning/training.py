@@ -12,7 +12,7 @@ from negbench.components.weighted_sum import term_weights
 from negbench.lexicon.lexicon import VALUE_COLUMNS, Lexicon, Weighting
 from negbench.runtime.arrays import Floats, Ints
 from negbench.runtime.columns import from_numpy, from_strings
-from negbench.scoring.learning.regression import Design, Regression, negation_prior
+from negbench.scoring.learning.regression import Design, OrdinalRegression, negation_prior
 from negbench.scoring.learning.vocabulary import frequent_terms, silent_keys
 from negbench.scoring.model import Model
 from negbench.scoring.scorer import DEFAULT_MODEL
@@ -84,7 +84,7 @@ class Training:
     def fit(self, stars: Floats, sources: Ints, weights: Floats, stiffness: float) -> Lexicon:
         """Return the fitted lexicon. A phrase that adds little to its ending is left to it."""
         levels, increments = np.rint(stars).astype(int), self._prior.copy()
-        regression = Regression(self.design, levels, sources, weights, stiffness)
+        regression = OrdinalRegression(self.design, levels, sources, weights, stiffness)
         increments[:, self._free], weighting = regression.fit()
         added = np.array([1, 1, 0.5, 0.2, 0.2]) @ np.abs(increments)
         is_phrase, in_prior = self._shorter >= 0, self._prior.any(axis=0)
