@@ -72,12 +72,13 @@ def study_lexicon(workspace: Workspace) -> Lexicon:
 
 
 def lexicon_from_reviews(workspace: Workspace) -> Lexicon:
-    """Learn from the user's reviews. They are for training, so the test sets are the config's.
+    """Learn from the user's reviews. They are for training, so the test sets are a named config's.
 
     The prior is the shipped lexicon, unless a config or a flag names another.
     """
     held_out = np.empty(0, np.uint64)
-    if workspace.config.reviews or workspace.config.test_sets_from:
+    has_sets = workspace.config.reviews or workspace.config.test_sets_from
+    if has_sets and workspace.source != "demo":
         held_out = held_out_keys(workspace.of_config(str(workspace.file.resolve())))
     if not lexicons.lexicon_is_chosen(workspace):
         workspace = lexicons.with_lexicon(workspace, [lexicons.SHIPPED_SOURCE])
