@@ -53,7 +53,7 @@ def grid(
     jobs: int | None = None,
     **read: Any,
 ) -> "pd.DataFrame":
-    """Run the grid, and return the rows of `scores.csv`, followed by those of any slices.
+    """Run the grid, and return the rows of `scores.csv`, followed by the slices of `by`.
 
     Nothing is written unless `out` names a folder. `read` takes `text_column`, `rating_column`,
     `category_column`, `scale`, `encoding` and `format`, as the flags of those names.
@@ -71,7 +71,8 @@ def grid(
     result = run_grid(workspace.require_config_for("grid"), functions)
     if out is not None:
         result.save(Path(out))
-    frames = [result.frame(kind) for kind in (Score, SliceScore) if result.rows(kind)]
+    kinds: list[type[Score]] = [Score, SliceScore] if workspace.config.grid.by else [Score]
+    frames = [result.frame(kind) for kind in kinds if result.rows(kind)]
     return pd.concat(frames, ignore_index=True)
 
 
