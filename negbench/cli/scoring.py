@@ -123,6 +123,7 @@ def score_command(
       cat lines.txt | negbench score --to jsonl
     """
     from negbench.io.reading import CHUNK_BYTES
+    from negbench.runtime.wording import counted
     from negbench.scoring.files import NO_TERM, TALLY_NAMES, score_sentences, score_texts
     from negbench.stats.measures import CLASS_NAMES
 
@@ -144,7 +145,7 @@ def score_command(
     if out:
         rows = sum(tally[name] for name in TALLY_NAMES)
         labels = ", ".join(f"{tally[name]:,} {name}" for name in TALLY_NAMES if tally[name])
-        log.info("Wrote %s to %s: %s.", f"{rows:,} row{'s' * (rows != 1)}", out, labels or "none")
+        log.info("Wrote %s to %s: %s.", counted(rows, "row"), out, labels or "none")
 
 
 @supplies(stream=_Stream)

@@ -19,13 +19,14 @@ from negbench.runs.result import Result
 from negbench.runs.workspace import Workspace
 from negbench.runtime.columns import from_numpy, from_strings
 from negbench.runtime.draws import mix
+from negbench.runtime.wording import counted
 from negbench.scoring.marking import Marks
 from negbench.scoring.model import Model
 from negbench.scoring.scorer import default_scorer
 from negbench.stats.evaluation import leader
 from negbench.stats.measures import CLASS_NAMES, star_classes
 from negbench.stats.predictions import Predictions, SystemName
-from negbench.stats.records import Score, counted
+from negbench.stats.records import Score
 from negbench.text.tokens import tokenise
 
 log = logging.getLogger(__name__)

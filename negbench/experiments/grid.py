@@ -13,13 +13,14 @@ from negbench.experiments.test_sets import ReviewSet, calibration_set, file_sets
 from negbench.runs.config import GridSettings, builtin_configs
 from negbench.runs.result import Result
 from negbench.runs.workspace import Workspace
+from negbench.runtime.wording import counted, listed
 from negbench.scoring.peers import Peer
 from negbench.stats import findings
 from negbench.stats.evaluation import Evaluation
 from negbench.stats.findings import Standing
 from negbench.stats.negation import costs
 from negbench.stats.predictions import PREDICTIONS_FILE, Predictions, SystemName, write_predictions
-from negbench.stats.records import TWO_CLASSES, Cost, Record, counted, listed
+from negbench.stats.records import TWO_CLASSES, Cost, Record
 
 _MOST_OVERLAP = 0.9
 _LIBRARIES = ("numpy", "numba", "pyarrow")

@@ -25,7 +25,7 @@ def located(sources: Sequence[str | Path]) -> list[str]:
 
 def lexicon_is_chosen(workspace: Workspace) -> bool:
     """Whether the user named a lexicon, by a flag or by naming a config."""
-    return workspace.source != "demo" or "lexicon" in workspace.flags
+    return workspace.config_is_chosen or "lexicon" in workspace.flags
 
 
 def with_lexicon(workspace: Workspace, sources: Sequence[str], **settings: bool) -> Workspace:

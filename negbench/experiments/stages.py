@@ -78,7 +78,7 @@ def lexicon_from_reviews(workspace: Workspace) -> Lexicon:
     """
     held_out = np.empty(0, np.uint64)
     has_sets = workspace.config.reviews or workspace.config.test_sets_from
-    if has_sets and workspace.source != "demo":
+    if has_sets and workspace.config_is_chosen:
         held_out = held_out_keys(workspace.of_config(str(workspace.file.resolve())))
     if not lexicons.lexicon_is_chosen(workspace):
         workspace = lexicons.with_lexicon(workspace, [lexicons.SHIPPED_SOURCE])

@@ -13,6 +13,7 @@ from negbench.io.columns import all_names, distinct
 from negbench.io.ratings import MANY_RATINGS, OUTSIDE_SCALE, Spread
 from negbench.runtime.arrays import Floats, Ints, Mask
 from negbench.runtime.columns import from_numpy
+from negbench.runtime.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -74,10 +75,7 @@ class Tally:
         """Call after the last chunk: check the scale, and log the rows that were left out."""
         self.check_scale()
         for cause, count in sorted(self.counts.items()):
-            rows, end = (
-                f"{count:,} row{'s' * (count > 1)}",
-                ", ..." if count > _PLACES_KEPT else ".",
-            )
+            rows, end = counted(count, "row"), ", ..." if count > _PLACES_KEPT else "."
             log.warning("Left out %s with %s: %s%s", rows, cause, self._where(cause), end)
 
     def _where(self, cause: str) -> str:

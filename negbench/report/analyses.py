@@ -11,18 +11,11 @@ from negbench.report.document import Block, Plot, Row, Section, Table
 from negbench.report.grid import grid_table
 from negbench.report.view import GridView
 from negbench.stats import specificity
+from negbench.stats.figures import figure, p_value, with_interval, with_margin
 from negbench.stats.findings import grouped
 from negbench.stats.measures import MEASURE_NAMES
 from negbench.stats.paired import ALPHA, Interval
-from negbench.stats.records import (
-    PredictionError,
-    Record,
-    cells_of,
-    figure,
-    p_value,
-    with_interval,
-    with_margin,
-)
+from negbench.stats.records import PredictionError, Record, cells_of
 from negbench.stats.specificity import DecisionTree, InformationGain, WordEvidence
 
 if TYPE_CHECKING:

@@ -6,12 +6,14 @@ from functools import partial
 from negbench.report import plots
 from negbench.report.document import Block, Header, Plot, Row, Section, Table
 from negbench.report.view import FITTED, FITTED_NOTE, GridView, marked, row_of
+from negbench.runtime.wording import counted
 from negbench.stats.evaluation import best
+from negbench.stats.figures import figure, p_value, with_interval, with_margin
 from negbench.stats.findings import FEW_SYSTEMS, Standing, grouped, label
 from negbench.stats.measures import CLASS_NAMES, MEASURE_NAMES
-from negbench.stats.negation import FEWEST_RESAMPLED
+from negbench.stats.negation import FEWEST_RESAMPLED, NEGATED
 from negbench.stats.paired import Interval
-from negbench.stats.records import Cost, Score, counted, figure, p_value, with_interval, with_margin
+from negbench.stats.records import Cost, Score
 
 _MEASURES = {
     ("", "accuracy"): "ri",
@@ -179,7 +181,7 @@ def cost_plot(view: GridView) -> Plot | None:
     """Plot what negation costs each system, if the run was sliced by `negated`."""
     panels: dict[str, dict[str, Interval]] = {}
     for cost in view.result.rows(Cost):
-        if cost.slice == "negated=yes" and cost.system in view.featured:
+        if cost.slice == NEGATED and cost.system in view.featured:
             name = cost.system + FITTED * ((cost.test_set, cost.system) in view.fitted)
             panels.setdefault(cost.test_set, {})[name] = cost.interval("matched_cost")
     caption = "Accuracy lost on negated texts, with class and length held equal, and 95% intervals."

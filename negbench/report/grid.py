@@ -12,10 +12,11 @@ from negbench.report.terminal import MARKS
 from negbench.report.view import FITTED_NOTE, GridView, marked, row_of
 from negbench.runtime.files import bundled_folder
 from negbench.stats import findings
+from negbench.stats.figures import figure, with_margin
 from negbench.stats.findings import Standing, label
 from negbench.stats.measures import MEASURE_NAMES
 from negbench.stats.predictions import SystemName
-from negbench.stats.records import Cost, PredictionError, Score, figure, with_margin
+from negbench.stats.records import Cost, PredictionError, Score
 
 _TITLES = {"ri": "RI (accuracy)", "pn": "PN (partial neutral)"}
 _MOST_SETS_DESCRIBED = 3

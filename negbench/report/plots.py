@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from negbench.stats.figures import figure
 from negbench.stats.findings import grouped, label
 from negbench.stats.paired import Interval
-from negbench.stats.records import Score, cells_of, figure
+from negbench.stats.records import Score, cells_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,10 +10,11 @@ from negbench.report import plots
 from negbench.report.document import Block, Document, Plot, Section, Table
 from negbench.runs.config import PILOT
 from negbench.runs.result import Result
-from negbench.stats import records
+from negbench.runtime.wording import listed
+from negbench.stats.figures import figure, p_value, with_interval, with_margin
 from negbench.stats.findings import grouped
 from negbench.stats.paired import ALPHA
-from negbench.stats.records import PolarityScore, RetrievalScore, ScopeScore, figure, with_interval
+from negbench.stats.records import PolarityScore, RetrievalScore, ScopeScore
 
 _TESTS = "Intervals are 95%. p is from a paired randomisation test, with Holm's correction."
 _POLARITY_KEY = (
@@ -47,7 +48,7 @@ def _document(
 
 def _gain_cells(row: PolarityScore | RetrievalScore) -> dict[str, str]:
     gain = with_interval(row.interval("sct_gain"), signed=True)
-    return {"SCT's gain": gain, "p": records.p_value(row.sct_gain_p)}
+    return {"SCT's gain": gain, "p": p_value(row.sct_gain_p)}
 
 
 def _against_sct(by_method: Mapping[str, PolarityScore | RetrievalScore]) -> str:
@@ -55,14 +56,14 @@ def _against_sct(by_method: Mapping[str, PolarityScore | RetrievalScore]) -> str
     gains = {method: row.sct_gain for method, row in by_method.items() if row.sct_gain_p < ALPHA}
     parts = []
     if behind := [method for method, gain in gains.items() if gain > 0]:
-        parts.append(f"beats {records.listed(behind)}")
+        parts.append(f"beats {listed(behind)}")
     if ahead := [method for method, gain in gains.items() if gain < 0]:
-        parts.append(f"loses to {records.listed(ahead)}")
+        parts.append(f"loses to {listed(ahead)}")
     if not parts:
         return "It is not separable from any other method."
     if len(gains) < sum(row.scope != SCT for row in by_method.values()):
-        return f"It {records.listed(parts)}, and is not separable from the rest."
-    return f"It {records.listed(parts)}."
+        return f"It {listed(parts)}, and is not separable from the rest."
+    return f"It {listed(parts)}."
 
 
 def polarity_document(result: Result) -> Document:
@@ -83,7 +84,7 @@ def polarity_document(result: Result) -> Document:
         note = f"{descriptions.get(name, '')} {_POLARITY_KEY}".strip()
         tables.append(Table.of(f"Table 1: {name}", rows, name=f"polarity-{number}", note=note))
         sct = [row for row in scores if row.scope == SCT]
-        figures = records.listed([f"{figure(row.accuracy)} with {row.classifier}" for row in sct])
+        figures = listed([f"{figure(row.accuracy)} with {row.classifier}" for row in sct])
         accuracy = f"SCT's accuracy is {figures}"
         verdict.append(f"Polarity on {name}: {accuracy}. {_against_sct(by_method)}")
     if pilot:
@@ -146,7 +147,7 @@ def scopes_document(result: Result) -> Document:
         for row in scores:
             cells = {"detector": _detector(row)}
             for header, column in _SCOPE_MEASURES.items():
-                cells[header] = records.with_margin(row.interval(column))
+                cells[header] = with_margin(row.interval(column))
             if cues != "predicted" or math.isnan(scores[0].cue_f1):
                 del cells["cue F1"]
             rows.append(cells)

@@ -13,10 +13,11 @@ from negbench.runs.config import Config, measure_column
 from negbench.runs.manifest import REMEDY
 from negbench.runs.result import Result
 from negbench.stats.evaluation import Evaluation
+from negbench.stats.figures import figure
 from negbench.stats.findings import Standing, grouped
 from negbench.stats.measures import MEASURE_NAMES
 from negbench.stats.predictions import SystemName
-from negbench.stats.records import ALL, Comparison, Cost, Score, SliceScore, columns_of, figure
+from negbench.stats.records import ALL, Comparison, Cost, Score, SliceScore, columns_of
 
 FITTED = "†"
 FITTED_NOTE = f"{FITTED} marks a system that was fitted on texts of that source."

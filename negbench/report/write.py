@@ -21,7 +21,8 @@ from negbench.runs.manifest import Manifest, find_manifests
 from negbench.runs.result import Result, csv_bytes, replace_report, without_nan
 from negbench.runs.workspace import Workspace
 from negbench.runtime.progress import track
-from negbench.stats.records import PredictionError, Score, counted
+from negbench.runtime.wording import counted
+from negbench.stats.records import PredictionError, Score
 from negbench.stats.specificity import WordEvidence, word_evidence
 
 log = logging.getLogger(__name__)

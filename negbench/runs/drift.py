@@ -9,8 +9,9 @@ import numpy as np
 from negbench.runs.config import Config
 from negbench.runs.manifest import Manifest
 from negbench.runs.result import Result
+from negbench.stats.figures import figure
 from negbench.stats.predictions import Predictions, SystemName
-from negbench.stats.records import STORED_RECORDS, Record, Score, figure
+from negbench.stats.records import STORED_RECORDS, Record, Score
 
 TOLERANCE = 0.002
 FEW_TEXTS = 2

@@ -100,6 +100,11 @@ class Workspace:
             )
         return self
 
+    @property
+    def config_is_chosen(self) -> bool:
+        """Whether the user named a config other than the default."""
+        return self.source != "demo"
+
     def with_flags(self, **flags: dict[str, Any]) -> "Workspace":
         """Return a workspace with further keys set. It shares this one's record of inputs."""
         merged = configs.overlaid(self.flags, _given(flags))

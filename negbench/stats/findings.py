@@ -9,22 +9,13 @@ from typing import TypeVar
 
 import numpy as np
 
+from negbench.runtime.wording import counted, listed
 from negbench.stats.evaluation import Evaluation, best, best_constant, leader
+from negbench.stats.figures import figure, p_value, with_interval
 from negbench.stats.measures import CLASS_NAMES, MEASURE_NAMES, centred_ranks, spearman
 from negbench.stats.negation import NEGATED
 from negbench.stats.paired import ALPHA
-from negbench.stats.records import (
-    TWO_CLASSES,
-    Comparison,
-    Cost,
-    Score,
-    cells_of,
-    counted,
-    figure,
-    listed,
-    p_value,
-    with_interval,
-)
+from negbench.stats.records import TWO_CLASSES, Comparison, Cost, Score, cells_of
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

@@ -341,37 +341,3 @@ STORED_RECORDS: tuple[type[Record], ...] = (
     *(Score, SliceScore, Comparison, Cost),
     *(PolarityScore, RetrievalScore, ScopeScore, PredictionError),
 )
-
-
-def figure(value: float, digits: int = 3, signed: bool = False) -> str:
-    """Write .638 as the paper does, or a dash where the figure is undefined."""
-    if math.isnan(value):
-        return "-"
-    text = f"{value:{'+' if signed else '-'}z.{digits}f}"
-    return text.replace("0.", ".", 1) if abs(value) < 1 else text
-
-
-def with_interval(interval: Interval, signed: bool = False, digits: int = 3) -> str:
-    estimate, low, high = interval
-    bounds = "" if math.isnan(low) else f" [{figure(low, digits)}, {figure(high, digits)}]"
-    return figure(estimate, digits, signed) + bounds
-
-
-def with_margin(interval: Interval, signed: bool = False) -> str:
-    """Write an interval in less room: ± is half of its width."""
-    estimate, low, high = interval
-    margin = (high - low) / 2
-    return figure(estimate, signed=signed) + ("" if math.isnan(margin) else f"±{figure(margin)}")
-
-
-def p_value(p: float) -> str:
-    return "<.001" if p < 0.001 else figure(p)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Sequence[str]) -> str:
-    """Join words as prose does: "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

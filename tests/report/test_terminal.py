@@ -6,8 +6,9 @@ import pytest
 from negbench.cli.console import console, show
 from negbench.report.grid import terminal_blocks
 from negbench.report.view import GridView
+from negbench.stats.figures import figure
 from negbench.stats.predictions import SystemName
-from negbench.stats.records import Comparison, Score, figure
+from negbench.stats.records import Comparison, Score
 from tests.stats.synthetic import CELLS, make_predictions, make_result, make_run
 
 

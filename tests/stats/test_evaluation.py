@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 from negbench.stats.evaluation import Evaluation
+from negbench.stats.figures import figure
 from negbench.stats.measures import score_classes, star_classes
 from negbench.stats.predictions import BASELINE, Answers, Predictions, SystemName
-from negbench.stats.records import figure
 from tests.stats.synthetic import CELLS, make_predictions, make_result
 
 
