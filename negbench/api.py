@@ -17,7 +17,15 @@ from negbench.scoring.explanation import Explanation, explain_text
 from negbench.scoring.marking import DEFAULT_SCOPE, Marker, look_like_tokens
 from negbench.scoring.model import Model
 from negbench.scoring.scorer import DEFAULT_MODEL, Scorer, default_model, default_scorer, in_batches
-from negbench.scoring.shapes import Texts, as_text, as_texts, is_single, only_column, shaped_like
+from negbench.scoring.shapes import (
+    Texts,
+    as_column,
+    as_text,
+    as_texts,
+    is_single,
+    only_column,
+    shaped_like,
+)
 from negbench.text.tokens import tokenise
 
 if TYPE_CHECKING:
@@ -123,7 +131,7 @@ def score(text: Any, model: ModelChoice = "default", *, jobs: int | None = None)
     scorer = _scorer(model)
     if type(text) is str or is_single(text):
         return scorer.sentiment(tokenise([as_text(text, "score")])).item()
-    texts = as_texts(only_column(text, "score"), "score")
+    texts = as_column(only_column(text, "score"), "score")
     return shaped_like(text, scorer.scores(texts, Workers.of(jobs)), "sentiment")
 
 

@@ -143,7 +143,7 @@ class SentimentIntensityAnalyzer:
         scorer, cutoffs, describe_emojis = self._prepared
         if type(text) is not str:
             text = as_text(text, "polarity_scores")
-        if not (words := len(text.split())):
+        if not text or text.isspace():
             return {"neg": 0.0, "neu": 0.0, "pos": 0.0, "compound": 0.0}
         tokens = tokenise([describe_emojis(text) if describe_emojis else text])
         trace = scorer.model.run(Batch(tokens, scorer.resources))
@@ -153,8 +153,10 @@ class SentimentIntensityAnalyzer:
                 score = 0.0
             elif len(tokens):
                 self._warn_of_language()
-        compound = scale.compound(score, cutoffs)
-        negative, neutral, positive = scale.shares(compound, trace.parts.tolist(), words)
+        if not (compound := scale.compound(score, cutoffs)):
+            return {"neg": 0.0, "neu": 1.0, "pos": 0.0, "compound": 0.0}
+        parts, words = trace.parts.tolist(), len(text.split())
+        negative, neutral, positive = scale.shares(compound, parts, words)
         # Rounding to a whole number is several times as fast as rounding to decimals.
         return {
             "neg": round(negative * 1000) / 1000,

@@ -53,15 +53,13 @@ class Scale(NamedTuple):
         return 0.0
 
     def shares(self, compound: float, parts: list[float], words: int) -> tuple[float, float, float]:
-        """Return VADER's proportions `neg`, `neu` and `pos` for a text of `words` words.
+        """Return VADER's proportions `neg`, `neu` and `pos` for a text that is not neutral.
 
-        `parts` holds each term's contribution to the score. As in VADER, a sentiment word weighs 1
-        plus the size of its rating, and any other weighs 1. The strongest term of the text's
-        polarity is rated as a single word with this `compound` would be, and the others in
-        proportion. The opposite polarity never outweighs the text's own.
+        The text has so many `words`, and `parts` holds each term's contribution to its score. As in
+        VADER, a sentiment word weighs 1 plus the size of its rating, and any other weighs 1. The
+        strongest term of the text's polarity is rated as a single word with this `compound` would
+        be, and the others in proportion. The opposite polarity never outweighs the text's own.
         """
-        if not compound:
-            return 0.0, 1.0, 0.0
         if compound < 0:
             parts = [-part for part in parts]
         strongest = max(parts, default=0.0)

@@ -18,6 +18,8 @@ from negbench.runtime.arrays import Floats, Ints, Mask
 from negbench.runtime.kernels import i64, quick_kernel, u64
 from negbench.text.cues import Cues, find_cues
 
+_NO_ROWS = np.empty(0, np.int64)
+
 
 class Scopes(NamedTuple):
     """Negation scopes as parallel arrays of token indices, sorted by `cue`, a cue's first token.
@@ -44,6 +46,8 @@ def negated_rows(tokens: Ints, scopes: Scopes, token_count: int, with_cues: bool
 
     `tokens` holds token indices in order. `with_cues` counts the cues themselves as negated.
     """
+    if len(scopes.cue) == len(scopes.start) == len(scopes.end) == 0:
+        return _NO_ROWS
     cues = scopes.cue if with_cues else scopes.cue[:0]
     exempt = np.zeros(len(cues), bool) if scopes.exempt is None else scopes.exempt
     return _odd_rows(tokens, scopes.start, scopes.end, cues, exempt, token_count)

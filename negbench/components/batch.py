@@ -84,8 +84,10 @@ class Batch:
         reading = self.resources.lexicon.settings.reading
         if reading is Reading.AS_WRITTEN:
             return self
-        other = Batch(self.once("read", lambda: reading.apply(self.tokens)), self.resources)
-        other._computed, other.scores_only = self.once("work on read", dict), self.scores_only
+        computed: dict[Hashable, Any]
+        tokens, computed = self.once("read", lambda: (reading.apply(self.tokens), {}))
+        other = Batch(tokens, self.resources)
+        other._computed, other.scores_only = computed, self.scores_only
         return other
 
     def terms(self) -> Terms:

@@ -26,7 +26,7 @@ from negbench.lexicon.lexicon import Terms
 from negbench.lexicon.shipped import shipped_lexicon
 from negbench.lexicon.storage import SHIPPED_LEXICON
 from negbench.runtime.arrays import Floats, Ints
-from negbench.runtime.kernels import i64, quick_kernel, u32, u64
+from negbench.runtime.kernels import i64, inlined, quick_kernel, u32, u64
 from negbench.text.tokens import term_offsets
 
 KEEP, WRITE, READ_SHIFT, READ_FACTOR = range(4)
@@ -46,6 +46,7 @@ _SUM_UNIT = TABLE_UNIT**2 << _EXTRA_BITS
 _SHIFT_STEP, _FACTOR_STEP = SHIFT_GAIN / _SUM_UNIT, FACTOR_GAIN / _SUM_UNIT
 # `explain` looks this many terms each way for the word that changed a term.
 _FARTHEST_CAUSE = 30
+_PREFETCHED_WORDS = 512
 _KEEP_AT, _WRITE_AT, _READ_SHIFT_AT, _READ_FACTOR_AT = (u64(n * STATE_SIZE) for n in range(4))
 _i32 = np.int32
 
@@ -61,8 +62,7 @@ class Context(Lookup):
         return [SHIPPED_LEXICON]
 
     def in_context(self, batch: Batch, terms: Terms, negated: Ints, scopes: Scopes) -> Floats:
-        sequence = Sequence.of(batch, terms, negated, scopes)
-        return _changed(terms.score, sequence.sums())
+        return _changed(terms.score, *Sequence.of(batch, terms, negated, scopes))
 
     def causes(self, batch: Batch, terms: Terms, negated: Ints, scopes: Scopes) -> Ints:
         return Sequence.of(batch, terms, negated, scopes).causes(terms.score)
@@ -71,9 +71,12 @@ class Context(Lookup):
 class Sequence(NamedTuple):
     """A batch's words as input to the recurrent model that adjusts scores for nearby words."""
 
+    entries: Ints
+    """For each word, its row in the lexicon that owns `roles` and `tables`, or -1."""
+    negated: Ints
+    """The positions among the words of those that are negated."""
+    roles: Ints
     tables: Ints
-    rows: Ints
-    """For each word, the row of `tables` that holds its weights."""
     tokens: Ints
     """For each word, its token index in the batch."""
     sentence_offsets: Ints
@@ -89,22 +92,17 @@ class Sequence(NamedTuple):
             lexicon = shipped_lexicon()
             known = lexicon.find(tokens, with_cues=True)
             words = np.union1d(known.token, terms.token)
-            entries = np.full(len(words), -1, np.int32)
+            entries = np.full(len(words), -1, np.int64)
             entries[words.searchsorted(known.token)] = known.entry
             negated = negated_rows(words, scopes, len(tokens), with_cues=True)
             places = words.searchsorted(terms.token)
         assert lexicon.context is not None
-        rows, bounds = _rows(entries, lexicon.roles, negated), tokens.sentence_offsets
-        return cls(lexicon.context, rows, words, bounds, tokens.review_sentences, places)
-
-    def sums(self) -> Ints:
-        """Run the recurrent model. Return each term's score shift and factor, as raw integers."""
-        bounds = self.tokens, self.sentence_offsets, self.review_sentences
-        sums = _scan(self.rows, *bounds, self.tables, STATE_SIZE)
-        return sums if self.terms is None else sums[self.terms]
+        bounds = tokens.sentence_offsets, tokens.review_sentences
+        return cls(entries, negated, lexicon.roles, lexicon.context, words, *bounds, places)
 
     def shifts_and_factors(self) -> tuple[Floats, Floats]:
-        shifts, factors = self.sums().T
+        """Run the recurrent model. Return each term's score shift and factor."""
+        shifts, factors = _scan(*self).T
         return _SHIFT_STEP * shifts, 1 + _FACTOR_STEP * factors
 
     def causes(self, scores: Floats) -> Ints:
@@ -115,15 +113,16 @@ class Sequence(NamedTuple):
         """
         shifts, factors = self.shifts_and_factors()
         after = (scores + shifts) * factors
-        places = np.arange(len(self.rows)) if self.terms is None else self.terms
+        rows = _rows(self.entries, self.roles, self.negated)
+        places = np.arange(len(rows)) if self.terms is None else self.terms
         causes, largest = np.full(len(places), -1), np.zeros(len(places))
         for direction, step in enumerate((-1, 1)):
             tables = self.tables.reshape(TABLE_SHAPE)[:, direction]
-            reads = tables[self.rows[places], READ_SHIFT:] / np.float32(TABLE_UNIT)
-            for distance in range(1, min(len(self.rows), _FARTHEST_CAUSE + 1)):
-                writers = (places + step * distance).clip(0, len(self.rows) - 1)
+            reads = tables[rows[places], READ_SHIFT:] / np.float32(TABLE_UNIT)
+            for distance in range(1, min(len(rows), _FARTHEST_CAUSE + 1)):
+                writers = (places + step * distance).clip(0, len(rows) - 1)
                 reads *= (writers == places + step * distance)[:, None, None]
-                own = tables[self.rows[writers], :READ_SHIFT] / np.float32(TABLE_UNIT)
+                own = tables[rows[writers], :READ_SHIFT] / np.float32(TABLE_UNIT)
                 shift, factor = (reads * own[:, None, WRITE]).sum(axis=2).T
                 without = (scores + shifts - SHIFT_GAIN * shift) * (factors - FACTOR_GAIN * factor)
                 effect = (after - without) * np.sign(after - scores)
@@ -147,20 +146,46 @@ def _rows(entries: Ints, roles: Ints, negated: Ints) -> Ints:
     return rows
 
 
+@inlined
+def _prefetch(tables: Ints, rows: Ints, first: int, end: int) -> int:
+    """Bring some words' weights into the processor's cache, and return a meaningless number.
+
+    A loop this short waits for many of them at once, where the scan would wait for each in turn.
+    """
+    total = 0
+    for word in range(u64(first), u64(end)):
+        start = u64(rows[word]) * u64(8 * STATE_SIZE)
+        total ^= tables[start] ^ tables[start + u64(4 * STATE_SIZE)]
+    return total
+
+
 @quick_kernel
 def _scan(
-    rows: Ints, tokens: Ints, sentences: Ints, reviews: Ints, tables: Ints, size: int
+    entries: Ints,
+    negated: Ints,
+    roles: Ints,
+    tables: Ints,
+    tokens: Ints,
+    sentences: Ints,
+    reviews: Ints,
+    terms: Ints | None,
 ) -> Ints:
-    """Run the recurrent model over each text, forward and backward.
+    """Run the recurrent model over each text of a `Sequence`, forward and backward.
 
-    Return a row for each word: the additive shift and the factor for its score, as raw integers.
+    Return a row for each term: the additive shift and the factor for its score, as raw integers.
     """
-    sums, states = np.zeros((len(rows), 2), np.int32), np.zeros(2 * STATE_SIZE, np.int32)
+    rows = _rows(entries, roles, negated)
+    sums, states = np.zeros((len(rows), 2), np.int32), np.zeros(2 * STATE_SIZE + 1, np.int32)
     offsets = term_offsets(tokens, sentences, reviews)
     # LLVM vectorises the inner loop well if its length is bounded, but not if it is constant.
-    size = min(size, STATE_SIZE)
+    size = min(len(tables), STATE_SIZE)
+    fetched = 0
     for text in range(len(offsets) - 1):
         first, last, states[:] = offsets[text], offsets[text + 1] - 1, 0
+        if fetched <= last:
+            fetched = min(first + _PREFETCHED_WORDS, len(rows))
+            # The spare cell is never read. Without a store, the compiler would drop the call.
+            states[-1] = _prefetch(tables, rows, first, fetched)
         for step in range(last + 1 - first):
             # The two scans take turns, so that the processor works on one while the other waits.
             for direction in range(2):
@@ -175,11 +200,23 @@ def _scan(
                     states[place] = kept + (_i32(tables[at + _WRITE_AT]) << _EXTRA_BITS)
                 sums[word, 0] += shift
                 sums[word, 1] += factor
-    return sums
+    return sums if terms is None else sums[terms]
 
 
 @quick_kernel
-def _changed(scores: Floats, sums: Ints) -> Floats:
+def _changed(
+    scores: Floats,
+    entries: Ints,
+    negated: Ints,
+    roles: Ints,
+    tables: Ints,
+    tokens: Ints,
+    sentences: Ints,
+    reviews: Ints,
+    terms: Ints | None,
+) -> Floats:
+    """Return the terms' scores in context. The other arguments are the fields of a `Sequence`."""
+    sums = _scan(entries, negated, roles, tables, tokens, sentences, reviews, terms)
     changed = np.empty(len(scores))
     for term in range(len(scores)):
         shift, factor = _SHIFT_STEP * sums[term, 0], 1 + _FACTOR_STEP * sums[term, 1]

@@ -135,7 +135,7 @@ class Lookup(Resolver):
     reads_cues = True
 
     def resolve(self, batch: Batch, terms: Terms) -> Floats:
-        return batch.resources.lexicon.scores_under_negation.take(terms.entry)
+        return batch.resources.lexicon.scores_under_negation[terms.entry]
 
     def rules(self, batch: Batch, terms: Terms) -> Labels:
         unknown = np.isnan(batch.resources.lexicon.negated_scores[terms.entry])

@@ -42,8 +42,16 @@ class WeightedSum(Aggregator):
 
     def split(self, batch: Batch, terms: Terms) -> tuple[Floats, Floats]:
         lexicon, tokens = batch.resources.lexicon, batch.tokens
-        text = tokens.keys, tokens.sentence_offsets, tokens.review_sentences
-        return _parts(*terms, text, lexicon.modifiers, tuple(lexicon.settings.weighting))
+        return _parts(
+            terms.token,
+            terms.entry,
+            terms.score,
+            tokens.keys,
+            tokens.sentence_offsets,
+            tokens.review_sentences,
+            lexicon.modifiers,
+            tuple(lexicon.settings.weighting),
+        )
 
 
 def term_weights(tokens: Tokens, at: Ints, weighting: Weighting) -> tuple[Floats, Ints, Floats]:
@@ -111,29 +119,39 @@ def _sigmoid(value: float) -> float:
 
 @quick_kernel
 def _parts(
-    term_tokens: Ints, entries: Ints, scores: Floats, text: tuple, modifiers: tuple, fields: tuple
+    term_tokens: Ints,
+    entries: Ints,
+    scores: Floats,
+    keys: Keys,
+    sentences: Ints,
+    reviews: Ints,
+    modifiers: Floats,
+    fields: tuple,
 ) -> tuple[Floats, Floats]:
     """Compute the `sum` aggregator's scores, as each term's contribution and each text's baseline.
 
     A text's score is its baseline plus its terms' contributions. `fields` are those of a
     `Weighting`: numba takes a plain tuple faster than a named one.
     """
-    weighting, (lean, subjectivity, emphasis) = Weighting(*fields), modifiers
-    parts, offsets, shares = _weights(term_tokens, text[0], text[1], text[2], weighting)
+    weighting = Weighting(*fields)
+    parts, offsets, shares = _weights(term_tokens, keys, sentences, reviews, weighting)
     baselines = np.empty(len(offsets) - 1)
     for review in range(len(baselines)):
         first, last = u64(offsets[review]), u64(offsets[review + 1])
         baseline = weighting.baseline * shares[0, review]
         direction, subjective, emphatic = baseline, 0.0, 0.0
         for term in range(first, last):
-            weight, score, entry = parts[term], scores[term], u32(entries[term])
-            subjective += weight * (subjectivity[entry] + weighting.score_subjectivity * abs(score))
-            emphatic += weight * emphasis[entry]
-            parts[term] = weight * (score + shares[0, review] * lean[entry])
+            weight, score, own = parts[term], scores[term], u32(entries[term])
+            lean, subjectivity, emphasis = modifiers[own, 0], modifiers[own, 1], modifiers[own, 2]
+            subjective += weight * (subjectivity + weighting.score_subjectivity * abs(score))
+            emphatic += weight * emphasis
+            parts[term] = weight * (score + shares[0, review] * lean)
             direction += parts[term]
         gate = _sigmoid(weighting.gate + subjective * shares[1, review])
         strength = _sigmoid(weighting.strength + emphatic * shares[2, review])
-        size = math.tanh(abs(direction)) * gate * strength**weighting.strength_power
+        if weighting.strength_power != 1:  # A power is slow.
+            strength **= weighting.strength_power
+        size = math.tanh(abs(direction)) * gate * strength
         exponent = weighting.negative_exponent if direction < 0 else weighting.positive_exponent
         scale = size**exponent / abs(direction) if direction else 1.0
         baselines[review] = baseline * scale

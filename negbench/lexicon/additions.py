@@ -71,7 +71,7 @@ class ExtendedLexicon(Lexicon):
             scores=np.append(base.scores, added.scores),
             negated_scores=np.append(base.negated_scores, added.negated_scores),
             scores_under_negation=np.append(base.scores_under_negation, negated),
-            modifiers=tuple(np.pad(column, (0, len(added))) for column in base.modifiers),
+            modifiers=np.pad(base.modifiers, ((0, len(added)), (0, 0))),
             lengths=np.append(base.lengths, added.lengths),
         )
 

@@ -13,7 +13,6 @@ from negbench.lexicon.settings import Reading, Settings
 from negbench.runtime.arrays import Floats, Ints, Keys, Mask
 from negbench.runtime.cache import digest_of, table_digest
 from negbench.runtime.columns import from_numpy, single, to_numpy
-from negbench.runtime.kernels import quick_kernel, u32
 from negbench.text.characters import HYPHEN
 from negbench.text.cues import find_cues
 from negbench.text.english import WORD_TABLE
@@ -44,7 +43,7 @@ class Terms(NamedTuple):
     score: Floats
 
     def take(self, rows: Ints) -> "Terms":
-        return Terms(self.token.take(rows), self.entry.take(rows), self.score.take(rows))
+        return Terms(self.token[rows], self.entry[rows], self.score[rows])
 
 
 class Validation(NamedTuple):
@@ -135,13 +134,13 @@ class Lexicon:
         return np.stack([self.column(name) for name in VALUE_COLUMNS])
 
     @cached_property
-    def modifiers(self) -> tuple[Floats, Floats, Floats]:
-        """Three further learned values of each entry, for the `sum` aggregator; zeros if absent.
+    def modifiers(self) -> Floats:
+        """A row for each entry, of three values that the `sum` aggregator reads; zeros if absent.
 
         Lean is added to the entry's score in long texts. Subjectivity is evidence that the text has
         any sentiment, and emphasis that the sentiment is strong.
         """
-        return self.column("lean"), self.column("subjectivity"), self.column("emphasis")
+        return np.column_stack([self.column(name) for name in VALUE_COLUMNS[2:]])
 
     @cached_property
     def roles(self) -> Ints:
@@ -209,7 +208,7 @@ class Lexicon:
         """
         table = self._with_cues if with_cues else self._without_cues
         token, entry = table.find(tokens, breaks, overlapping=self.overlapping)
-        return Terms(token, entry, _scores_of(entry, self.scores))
+        return Terms(token, entry, self.scores[entry])
 
     def spans(self, terms: Terms) -> tuple[Ints, Ints]:
         """Return each term's first token, and one past its last."""
@@ -220,12 +219,3 @@ class Lexicon:
     def entries(self, terms: list[str] | pa.Array) -> Ints:
         """Return the row of each of these terms, or -1."""
         return self.every_entry.numbers(self._tokens_of(terms))
-
-
-@quick_kernel
-def _scores_of(entries: Ints, scores: Floats) -> Floats:
-    """Return `scores[entries]`, in a third of the time that NumPy takes with 32-bit indices."""
-    taken = np.empty(len(entries))
-    for term, entry in enumerate(entries):
-        taken[term] = scores[u32(entry)]
-    return taken

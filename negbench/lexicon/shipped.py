@@ -39,7 +39,7 @@ class IndexedLexicon(Lexicon):
             roles=arrays["roles"],
             scores=scores,
             negated_scores=negated,
-            modifiers=tuple(modifiers),
+            modifiers=np.column_stack(modifiers),
             lengths=lengths,
             every_entry=PhraseTable.of_slots(arrays["slots"], lengths, stored["overlapping"]),
         )

@@ -210,7 +210,7 @@ def _terms(model: Model, trace: Trace, text: str) -> Iterator[Term]:
         total(terms.score),
         total(trace.in_context),
         negated[leads],
-        total(lexicon.modifiers[-1][terms.entry]),
+        total(lexicon.modifiers[terms.entry, -1]),
         parts,
     )
     baseline = trace.baselines.item() if len(negated) and trace.baselines is not None else 0.0

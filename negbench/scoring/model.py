@@ -95,19 +95,18 @@ class Model:
         step = "scope"
         try:
             negated = negated_rows(terms.token, scopes, len(batch.tokens), with_cues)
-            step, resolved = "resolver", terms.score
+            step, resolved = "resolver", terms
             if len(negated):
-                answers = self._resolve(batch, terms, negated, scopes)
-                resolved = _replaced(resolved, negated, _vector(answers))
-            looked_up = Terms(terms.token, terms.entry, resolved)
-            final = self.resolver.in_context(batch, looked_up, negated, scopes)
+                answers = _vector(self._resolve(batch, terms, negated, scopes))
+                resolved = Terms(terms.token, terms.entry, _replaced(terms.score, negated, answers))
+            final = self.resolver.in_context(batch, resolved, negated, scopes)
             step, tokens = "aggregator", batch.tokens
             parts, baselines = self.aggregator.split(batch, Terms(terms.token, terms.entry, final))
             bounds = tokens.sentence_offsets, tokens.review_sentences
             scores = _review_sums(_vector(parts), baselines, terms.token, *bounds)
         except BrokenContract as error:
             raise NegbenchError(f"The {step} of {self.name} must return {error}.") from None
-        return Trace(batch, scopes, terms, negated, resolved, final, parts, baselines, scores)
+        return Trace(batch, scopes, terms, negated, resolved.score, final, parts, baselines, scores)
 
     def _resolve(self, batch: Batch, terms: Terms, negated: Ints, scopes: Scopes) -> Floats:
         if not self.resolves_phrases:
@@ -123,7 +122,7 @@ class Model:
 def _terms_with_cues(batch: Batch, scopes: Scopes) -> Terms:
     """Find the lexicon's matches in a batch, including negation cues and phrases with one."""
     # A phrase that ran out of a scope would carry the affirmative sense of a negated word.
-    breaks = scopes.end[scopes.end > scopes.start]
+    breaks = scopes.end[scopes.end > scopes.start] if len(scopes.end) else None
     return batch.resources.lexicon.find(batch.tokens, breaks, with_cues=True)
 
 

@@ -18,7 +18,7 @@ from negbench.runtime.arrays import Floats, Ints
 from negbench.runtime.kernels import quick_kernel
 from negbench.runtime.workers import Workers, keep_freed_memory
 from negbench.scoring.model import Model
-from negbench.scoring.shapes import Texts
+from negbench.scoring.shapes import Texts, as_texts
 from negbench.stats.classes import CLASS_NAMES, PAPER_CUTOFFS, score_classes
 from negbench.text.tokens import Tokens, tokenise
 
@@ -69,8 +69,13 @@ class Scorer:
         return trace.scores
 
     def scores(self, texts: Texts, workers: Workers | None = None) -> Floats:
-        parts = in_batches(lambda batch: self.sentiment(tokenise(batch)), texts, workers)
-        return np.concatenate([[], *parts])
+        """Return the `sentiment` of each text in a list or column. A missing one gets NaN."""
+
+        def of_batch(batch: Texts) -> Floats:
+            # Checking a list's items here, and not beforehand, fetches each from memory once.
+            return self.sentiment(tokenise(as_texts(batch, "score")))
+
+        return np.concatenate([[], *in_batches(of_batch, texts, workers)])
 
     def classes(self, scores: Floats) -> Ints:
         """Return each score's label, as an index into LABELS."""

@@ -45,8 +45,8 @@ def only_column(given: Any, caller: str) -> Any:
     return given.iloc[:, 0] if _library(given) == "pandas" else given[:, 0]
 
 
-def as_texts(given: Any, caller: str) -> Texts:
-    """Return a list or column of texts, with "" for each that is missing."""
+def as_column(given: Any, caller: str) -> list[Any] | pa.Array:
+    """Return a collection as Arrow strings, or else as a list whose items are not yet checked."""
     library = _library(given)
     if library == "pandas" and getattr(given.dtype, "storage", None) == "pyarrow":
         given = pa.array(given)
@@ -60,7 +60,14 @@ def as_texts(given: Any, caller: str) -> Texts:
         kind = type(given).__name__
         raise NegbenchError(f"{caller} takes a string, a list or a column, not {kind}.")
     items = given.tolist() if hasattr(given, "tolist") else given
-    return [text if type(text) is str else as_text(text, caller) for text in items]
+    return items if type(items) is list else list(items)
+
+
+def as_texts(given: Any, caller: str) -> Texts:
+    """Return a list or column of texts, with "" for each that is missing."""
+    if isinstance(column := as_column(given, caller), pa.Array):
+        return column
+    return [text if type(text) is str else as_text(text, caller) for text in column]
 
 
 def shaped_like(given: Any, values: np.ndarray | pa.Array, name: str) -> Any:

@@ -14,6 +14,7 @@ from negbench.text.tokens import Tokens, tokenise_bytes
 SCHEMES = word_keys("http https ftp")
 LONGEST_CODE = 12
 """The most adjacent tokens searched for an emoji shortcode's end, or for ".com" or a date."""
+_TILDE = ord("~")
 _AT, _DOT, _SLASH, _UNDERSCORE, _WWW = word_keys("@ . / _ www")
 
 
@@ -87,5 +88,5 @@ def _mask_addresses(keys: Keys, text: tuple, review_offsets: Ints, masked: Ints)
             if begins and may_be_address(text, token, last):
                 end = address_end(text, token, last)
                 if end > token:
-                    masked[text[1][token] : text[2][end - 1]], found = ord("~"), True
+                    masked[text[1][token] : text[2][end - 1]], found = _TILDE, True
     return found

@@ -97,6 +97,12 @@ def _acts_like_a_name(text: tuple, token: int, last: int) -> bool:
     return among(keys[token + 1], _VERBS_OF_NAMES) and not among(second, _NAMING_A_FEELING)
 
 
+@inlined
+def precedes_place(key: np.uint64) -> bool:
+    """Return whether a word, such as "at" or "in", may stand before the name of a place."""
+    return among(key, _BEFORE_PLACE) | among(key, _BEFORE_PLACE_OUTSIDE_TITLES)
+
+
 @subroutine
 def name_end(text: tuple, token: int, first: int, last: int, also_a_name: bool) -> int:
     """Return the end of the name that begins at this token, or `token` if none does.
@@ -125,6 +131,6 @@ def name_end(text: tuple, token: int, first: int, last: int, also_a_name: bool) 
     if among(two_before if before in (_COMMA, _DOT) else before, _ADDRESSING):
         return end
     doubtful = _capitalised(text, token - 1) or _is_title(text, first, last)
-    if not (among(before, _BEFORE_PLACE) or among(before, _BEFORE_PLACE_OUTSIDE_TITLES)):
+    if not precedes_place(before):
         doubtful |= among(before, _ARTICLES) or among(two_before, _ARTICLES)
     return token + int(not doubtful or _acts_like_a_name(text, token, last))

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from negbench.runtime.arrays import Ints, Keys
+from negbench.runtime.arrays import Ints, Keys, Mask
 from negbench.runtime.kernels import i64, inlined, quick_kernel, subroutine, u32, u64
 from negbench.text.addresses import (
     LONGEST_CODE,
@@ -32,7 +32,6 @@ from negbench.text.characters import (
     NOT,
     NUMBER,
     PAUSE,
-    QUOTE,
     SYMBOL,
     WORD,
     word_keys,
@@ -53,10 +52,11 @@ from negbench.text.english import (
     shortened,
     word_bits,
 )
-from negbench.text.identity import SILENT, name_end, phrase_at
+from negbench.text.identity import SILENT, name_end, phrase_at, precedes_place
 from negbench.text.tokens import Tokens, tokenise_bytes
 
-_HASH, _COLON, _A, _AN = word_keys("# : a an")
+_HASH, _AT, _COLON, _A, _AN = word_keys("# @ : a an")
+_N, _T = b"nt"
 [_OPINIONS] = word_keys("<opinions>")
 _LONGEST_HASHTAG, _LONGEST_LOAN = 48, 4
 
@@ -68,12 +68,20 @@ def normalise(tokens: Tokens, *, english_only: bool = False) -> Tokens:
     masked. With `english_only`, a text in another language is left with no token.
     """
     plain, origins = _unstyled(tokens) if _has_styled_letter(tokens.data) else (tokens, None)
-    text = plain.data, plain.starts, plain.ends, plain.keys, plain.kinds
-    bounds = plain.sentence_offsets, plain.review_sentences
-    starts, ends, *others = _normalise(plain.keys, text, *bounds, shipped_table(), english_only)
+    starts, ends, keys, kinds, sentences, reviews = _normalise(
+        plain.keys,
+        plain.data,
+        plain.starts,
+        plain.ends,
+        plain.kinds,
+        plain.sentence_offsets,
+        plain.review_sentences,
+        shipped_table(),
+        english_only,
+    )
     if origins is not None:
         starts, ends = origins[starts], origins[ends]
-    return Tokens(tokens.data, tokens.text_offsets, starts, ends, *others)
+    return Tokens(tokens.data, tokens.text_offsets, starts, ends, keys, kinds, sentences, reviews)
 
 
 @inlined
@@ -144,7 +152,7 @@ def _put_pieces(out: tuple, count: int, data: Ints, start: int, end: int, nexts:
         after = start + i64(nexts[at - start])
         key = _spelled(data, at, after)
         for index in range(len(AUXILIARY_STEMS)):
-            if key == extend_key(extend_key(AUXILIARY_STEMS[index], ord("n")), ord("t")):
+            if key == extend_key(extend_key(AUXILIARY_STEMS[index], _N), _T):
                 count = _put(out, count, at, after - 2, AUXILIARIES[index], WORD)
                 at, key = after - 2, NOT
         count, at = _put(out, count, at, after, key, WORD), after
@@ -171,34 +179,60 @@ def _foreignness(text: tuple, token: int, first: int, bits: int) -> int:
 
 
 @inlined
-def _copy_plain(text: tuple, out: tuple, table: Ints, token: int, last: int, count: int) -> tuple:
+def _is_capital(byte: int) -> bool:
+    return (byte >= 65) & (byte <= 90)
+
+
+@quick_kernel
+def _survey(keys: Keys, text: tuple, table: Ints) -> tuple[Ints, Mask]:
+    """Return each token's flags from `word_bits`, and a mask of those that need no normalising.
+
+    The loops have no branches, so the first waits for many lookups at once and the second is
+    vectorised.
+    """
+    data, starts, ends, _, kinds = text
+    size = len(keys)
+    flags, initials = np.empty(size, np.int16), np.empty(size, np.uint8)
+    for token in range(size):
+        flags[token], initials[token] = word_bits(table, keys[token]), data[u32(starts[token])]
+    plain = np.zeros(size, np.bool_)
+    for token in range(1, size - 2):
+        previous, key, kind, bits = keys[u64(token - 1)], keys[token], kinds[token], flags[token]
+        second, third = u64(token + 1), u64(token + 2)
+        usual = (bits & (DEPENDS_ON_NEIGHBOURS | FOREIGN) == 0) & (key != _AN) | (kind == NUMBER)
+        place = precedes_place(previous) & _is_capital(initials[second])
+        usual &= not (_is_capital(initials[token]) & (place | (bits & ALSO_A_NAME != 0)))
+        usual &= (ends[token] != starts[second]) | (ends[second] != starts[third])
+        mark = (kind >= SYMBOL) & (key != _COLON) & (key != _HASH) & (key != _AT)
+        plain[token] = mark | (usual & (kind <= NUMBER))
+    return flags, plain
+
+
+@inlined
+def _copy_plain(text: tuple, out: tuple, survey: tuple, token: int, last: int, count: int) -> tuple:
     """Copy tokens to `out` unchanged, stopping at `last` or the first that may need normalising.
 
     Return the index at which it stopped, and how many of the copied tokens were English words.
-    Nearly all tokens pass through here, so the test has few branches.
     """
-    data, starts, ends, keys, kinds = text
-    english, final = 0, u64(len(keys) - 1)
-    while token < last:
+    (_, starts, ends, keys, kinds), (flags, plain), english = text, survey, 0
+    while token < last and plain[u64(token)]:
         at = u64(token)
-        second, third, key = min(at + u64(1), final), min(at + u64(2), final), keys[at]
-        bits = word_bits(table, key)
-        usual = (bits & (DEPENDS_ON_NEIGHBOURS | FOREIGN) == 0) & (key != _AN) | (
-            kinds[at] == NUMBER
-        )
-        name = (bits & ALSO_A_NAME != 0) | ((i64(data[u32(starts[second])]) - 65) & 255 < 26)
-        usual &= (data[u32(starts[at])] >= 97) | (not name)
-        usual &= (ends[at] != starts[second]) | (ends[second] != starts[third])
-        if not (usual | ((kinds[at] >= QUOTE) & (key != _COLON))):
-            break
-        count = _put(out, count, starts[at], ends[at], key, kinds[at])
-        token, english = token + 1, english + int(bits & LANGUAGE == ENGLISH)
+        count = _put(out, count, starts[at], ends[at], keys[at], kinds[at])
+        english += i64((flags[at] & LANGUAGE == ENGLISH) & (kinds[at] == WORD))
+        token += 1
     return token, english
 
 
-@subroutine
+@inlined
 def _read(
-    text: tuple, bounds: Ints, out: tuple, count: int, firsts: Ints, table: Ints, work: tuple
+    text: tuple,
+    bounds: Ints,
+    out: tuple,
+    count: int,
+    firsts: Ints,
+    table: Ints,
+    survey: tuple,
+    work: tuple,
 ) -> tuple[int, int, bool]:
     """Normalise one text, appending its tokens to `out` from index `count`.
 
@@ -213,7 +247,7 @@ def _read(
     for sentence in range(len(bounds) - 1):
         first, last, firsts[sentences] = i64(bounds[sentence]), i64(bounds[sentence + 1]), count
         while token < last:
-            after, words = _copy_plain(text, out, table, token, last, count)
+            after, words = _copy_plain(text, out, survey, token, last, count)
             token, count, english = after, count + after - token, english + words
             if token == last:
                 break
@@ -230,7 +264,7 @@ def _read(
                     token = beyond
                     continue
             if kind == WORD:
-                bits = word_bits(table, key)
+                bits = i64(survey[0][token])
                 if bits == UNKNOWN:
                     key = shortened(data, start, end, table, key)
                     bits = word_bits(table, key)
@@ -285,27 +319,38 @@ def _read(
 
 @quick_kernel
 def _normalise(
-    keys: Keys, text: tuple, bounds: Ints, texts: Ints, table: Ints, english_only: bool
+    keys: Keys,
+    data: Ints,
+    starts: Ints,
+    ends: Ints,
+    kinds: Ints,
+    bounds: Ints,
+    texts: Ints,
+    table: Ints,
+    english_only: bool,
 ) -> tuple:
     """Drop links, split hashtags, respell elongated words and mask names in a batch of tokens.
 
     `bounds` holds each sentence's first token, and `texts` each text's first sentence. Return the
     new `starts`, `ends`, `keys`, `kinds`, `sentence_offsets` and `review_sentences` of `Tokens`.
     """
-    room = len(keys) + 1
+    text = data, starts, ends, keys, kinds
+    room, survey = len(keys) + 1, _survey(keys, text, table)
     for key in keys:
         room += 2 * MOST_PIECES * int(key == _HASH)
-    starts, ends = np.empty(room, np.int32), np.empty(room, np.int32)
-    out = starts, ends, np.empty(room, np.uint64), np.empty(room, np.uint8)
+    offsets = np.empty(room, np.int32), np.empty(room, np.int32)
+    out = *offsets, np.empty(room, np.uint64), np.empty(room, np.uint8)
     sentences, reviews = np.empty_like(bounds), np.zeros_like(texts)
     work = np.empty(_LONGEST_HASHTAG + 1, np.int64), np.empty(_LONGEST_HASHTAG, np.int64)
     count, listed = 0, 0
     for review in range(len(reviews) - 1):
         own = bounds[texts[review] : texts[review + 1] + 1]
-        after, added, english = _read(text, own, out, count, sentences[listed:], table, work)
+        after, added, english = _read(
+            text, own, out, count, sentences[listed:], table, survey, work
+        )
         if english or not english_only:
             count, listed = after, listed + added
         reviews[review + 1] = listed
     sentences[listed] = count
-    columns = starts[:count], ends[:count], out[2][:count], out[3][:count]
+    columns = out[0][:count], out[1][:count], out[2][:count], out[3][:count]
     return *columns, sentences[: listed + 1], reviews

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # A slot holds 40 bits of a node's key, its term's number plus one, and "a longer term goes on".
 _PAYLOAD = np.uint64(2**24 - 1)
 _MOST_TERMS = 2**23 - 2
-_NO_BREAKS = np.empty(0, np.int32)
+NO_BREAKS = np.empty(0, np.int32)
 _BLOCK = 1024
 _SECOND_PRIME = np.uint64(0xD6E8FEB86659FD93)
 
@@ -57,7 +57,8 @@ class PhraseTable:
         return table
 
     @cached_property
-    def _trie(self) -> tuple[Keys, int, int, int]:
+    def trie(self) -> tuple[Keys, int, int, int]:
+        """The last four arguments of the kernel `longest_terms`, for other kernels to call it."""
         return self.slots, 65 - len(self.slots).bit_length(), self.step, self._depth
 
     def longest(self, tokens: Tokens, breaks: Ints | None = None) -> Ints:
@@ -66,8 +67,8 @@ class PhraseTable:
         In a backward table, it is the longest that ends there. `breaks` are token indices that act
         like the start of a sentence: no match runs across one.
         """
-        breaks = _NO_BREAKS if breaks is None else breaks
-        return _longest(tokens.keys, tokens.sentence_offsets, breaks, *self._trie)
+        breaks = NO_BREAKS if breaks is None else breaks
+        return longest_terms(tokens.keys, tokens.sentence_offsets, breaks, *self.trie)
 
     def find(
         self, tokens: Tokens, breaks: Ints | None = None, *, overlapping: bool = False
@@ -77,7 +78,10 @@ class PhraseTable:
         The token is a match's first, or its last in a backward table. Matches that overlap one
         already found are dropped, unless `overlapping` is set.
         """
-        return _collect(self.longest(tokens, breaks), self.lengths, self.step, overlapping)
+        breaks = NO_BREAKS if breaks is None else breaks
+        return _matches(
+            tokens.keys, tokens.sentence_offsets, breaks, self.lengths, overlapping, *self.trie
+        )
 
     def numbers(self, terms: Tokens) -> Ints:
         """Look up each text of `terms` as a whole. Return its index in this table, or -1."""
@@ -95,7 +99,7 @@ class PhraseTable:
         edges = self._offsets[1:] - 1 if self.step > 0 else self._offsets[:-1]
         keys = self._terms.keys.copy()
         keys[edges[self.lengths > 0]] = 0
-        found = _longest(keys, self._offsets, _NO_BREAKS, *self._trie)
+        found = longest_terms(keys, self._offsets, NO_BREAKS, *self.trie)
         anchors = self._offsets[:-1] if self.step > 0 else self._offsets[1:] - 1
         return np.where(self.lengths > 0, np.append(found, -1)[anchors], -1).astype(np.int32)
 
@@ -165,7 +169,7 @@ def _build(keys: Keys, offsets: Ints, wanted: Mask, step: int, bits: int) -> Key
 
 
 @quick_kernel
-def _longest(
+def longest_terms(
     keys: Keys, sentences: Ints, breaks: Ints, slots: Keys, shift: int, step: int, depth: int
 ) -> Ints:
     """Return for each token the index of the longest term that matches there, or -1.
@@ -208,8 +212,21 @@ def _longest(
 
 
 @quick_kernel
-def _collect(found: Ints, lengths: Ints, step: int, overlapping: bool) -> tuple[Ints, Ints]:
-    tokens, terms = np.empty(len(found) + 1, np.int32), np.empty(len(found) + 1, np.int32)
+def _matches(
+    keys: Keys,
+    sentences: Ints,
+    breaks: Ints,
+    lengths: Ints,
+    overlapping: bool,
+    slots: Keys,
+    shift: int,
+    step: int,
+    depth: int,
+) -> tuple[Ints, Ints]:
+    """Return the token index and the term index of each match: see `PhraseTable.find`."""
+    found = longest_terms(keys, sentences, breaks, slots, shift, step, depth)
+    # NumPy indexes three times as fast with 64-bit numbers.
+    tokens, terms = np.empty(len(found) + 1, np.int32), np.empty(len(found) + 1, np.int64)
     count = u64(0)
     for token in range(len(found)):
         tokens[count], terms[count] = token, found[token]

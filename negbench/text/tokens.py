@@ -21,7 +21,10 @@ from negbench.text.scanner import scan
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_BYTE = np.dtype(np.uint8)
 _SPARE_ROOM = 1 << 16
+# A list is named first, since the test for an abstract class is slow.
+_SEQUENCES = (list, Sequence)
 _MAY_BE_GARBLED = re.compile(r"[\\ÂÃâïðÄ]")
 _DAMAGED_NT = re.compile(r"^(n)\W+(t)$", re.IGNORECASE)
 _PLAIN_FORMS = str.maketrans("’‘ʼ´`“”", "'''''\"\"", "\xad\u200c\u200d\u200e\u200f\u2060\ufeff")
@@ -124,9 +127,9 @@ def plain_spelling(spelling: str) -> str:
 
 def tokenise(texts: "Sequence[str] | pa.Array", *, split_sentences: bool = True) -> Tokens:
     """Split texts into tokens and sentences. Without `split_sentences`, a text is one sentence."""
-    if isinstance(texts, list | Sequence):
+    if isinstance(texts, _SEQUENCES):
         encoded = [text.encode("utf-8", "replace") for text in texts]
-        offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
+        offsets = np.array([0, *accumulate(map(len, encoded))])
         return tokenise_bytes(b"".join(encoded), offsets, split_sentences)
     return tokenise_bytes(*string_bytes(texts), split_sentences)
 
@@ -134,7 +137,7 @@ def tokenise(texts: "Sequence[str] | pa.Array", *, split_sentences: bool = True)
 def tokenise_bytes(content: bytes | memoryview, offsets: Ints, split_sentences: bool) -> Tokens:
     if len(content) >= 2**31:
         raise NegbenchError("A batch of text must be under 2 GB. Use a smaller test set.")
-    data = np.frombuffer(content, np.uint8)
+    data = np.frombuffer(content, _BYTE)
     # Prose has a token for every five bytes. Large unused arrays cost page faults.
     columns = scan(data, offsets, split_sentences, min(len(data), len(data) // 3 + _SPARE_ROOM) + 1)
     if not len(columns[-1]):

@@ -38,6 +38,7 @@ from negbench.runtime.kernels import i64, inlined, quick_kernel, subroutine, u32
 from negbench.text.characters import PAUSE, QUOTE, STOP, word_key
 from negbench.text.cues import Cues
 from negbench.text.patterns import EDGE, OPTIONAL_WORD
+from negbench.text.phrases import NO_BREAKS, longest_terms
 
 # What ended a scope, for `explain`. A rule that a kind of pattern causes has that kind's number.
 RULES = (
@@ -60,6 +61,8 @@ _LONGEST_SCOPE, _LONGEST_TARGET, _LONGEST_CLAUSE = 10, 7, 20
 _LONGEST_QUESTION, _LONGEST_QUESTION_IN_FORMAT_1 = 20, 12
 _OPENERS = (2 << COUNTERFACTUAL) - 1
 _QUESTION_MARK = word_key("?")
+_EMPTY = np.empty(0, np.int32)
+_NO_SCOPES = Scopes(_EMPTY, _EMPTY, _EMPTY, Labels(_EMPTY, RULES), np.empty(0, bool))
 
 
 @dataclass(frozen=True)
@@ -73,14 +76,14 @@ class Clause(Scope):
         return [SHIPPED_RULES, *([Path(self.rules)] if self.rules else [])]
 
     def detect(self, batch: Batch) -> Scopes:
-        return self._scan(batch, _FIND_CUES, _FIND_CUES, False)
+        return self._scan(batch)
 
     def grammatical(self, batch: Batch) -> Scopes:
         """Return full syntactic scopes, which include words that `detect` leaves unnegated.
 
         These are words that keep their sentiment, such as the object of some verbs.
         """
-        return self._scan(batch, _FIND_CUES, _FIND_CUES, False, BOUNDARY)
+        return self._scan(batch, last_kind=BOUNDARY)
 
     def cues(self, batch: Batch) -> Cues:
         scopes = self.detect(batch)
@@ -89,30 +92,25 @@ class Clause(Scope):
         return Cues(start, start + 1)
 
     def spans(self, batch: Batch, cues: Cues) -> Scopes:
-        return self._scan(batch, cues.start.astype(np.int32), cues.end.astype(np.int32), True)
+        return self._scan(batch, cues)
 
-    def _scan(
-        self, batch: Batch, starts: Ints, ends: Ints, given: bool, last_kind: int = ABSORBING
-    ) -> Scopes:
-        """Match the patterns to find scopes: for the cues in `starts` and `ends` if `given`.
+    def _scan(self, batch: Batch, cues: Cues | None = None, last_kind: int = ABSORBING) -> Scopes:
+        """Match the patterns to find the scopes of `cues`. If that is None, find the cues too.
 
-        Otherwise the cues are found too. Inside a scope, only the kinds of pattern up to
-        `last_kind` in KINDS are applied.
+        Inside a scope, only the kinds of pattern up to `last_kind` in KINDS are applied.
         """
         tokens, lexicon = batch.tokens, batch.resources.lexicon
         format_1 = lexicon.settings.first_rules
         table, arrays = load_rules(self.rules, format_1=format_1)
         patterns: tuple[Any, Any, Any, Any, Any] = arrays
-        text: tuple[Any, Any, Any] = table.longest(tokens), tokens.kinds, tokens.keys
-        bounds = tokens.sentence_offsets, tokens.review_sentences
+        text = tokens.keys, tokens.kinds, tokens.sentence_offsets, tokens.review_sentences
         question = _LONGEST_QUESTION_IN_FORMAT_1 if format_1 else _LONGEST_QUESTION
-        cue, start, end, rule, exempt = _scopes(
-            *text, *bounds, *patterns, starts, ends, given, question, last_kind
-        )
+        given = None if cues is None else np.array(cues, np.int32)
+        found = _scopes(*text, *table.trie, *patterns, given, question, last_kind)
+        if found is None:
+            return _NO_SCOPES
+        cue, start, end, rule, exempt = found
         return Scopes(cue, start, end, Labels(rule, RULES), exempt)
-
-
-_FIND_CUES = np.empty(0, np.int32)
 
 
 @inlined
@@ -266,40 +264,46 @@ def _add_row(found: Ints, size: int, cue: int, start: int, end: int, rule: int) 
 
 
 @quick_kernel
-def _candidates(words: Ints, word_kinds: Ints, wanted: int) -> Ints:
-    """Return the indices of the tokens whose word can trigger a pattern of the `wanted` kinds."""
+def _candidates(words: Ints, word_kinds: Ints) -> Ints:
+    """Return the indices of the tokens whose word can be a negation cue."""
     tokens, count = np.empty(len(words) + 1, np.int32), 0
     for token in range(len(words)):
         tokens[u32(count)] = token
-        count += int(word_kinds[u32(words[token] + 1)] & wanted != 0)
+        count += int(word_kinds[u32(words[token] + 1)] & _OPENERS != 0)
     return tokens[:count]
 
 
 @quick_kernel
 def _scopes(
-    words: Ints,
-    kinds: Ints,
     keys: Keys,
+    kinds: Ints,
     sentence_offsets: Ints,
     review_sentences: Ints,
+    word_slots: Keys,
+    shift: int,
+    step: int,
+    depth: int,
     accepts: Mask,
     slots: Ints,
     rows: Ints,
     word_rows: Ints,
     word_kinds: Ints,
-    cue_starts: Ints,
-    cue_ends: Ints,
-    given: bool,
+    cues: Ints | None,
     longest_question: int,
     last_kind: int,
-) -> tuple[Ints, Ints, Ints, Ints, Mask]:
+) -> tuple[Ints, Ints, Ints, Ints, Mask] | None:
     """Find each negation cue's scope by the clause patterns, for a whole batch.
 
-    The cues are found too, unless they are `given`. Return the arrays of `Scopes`: the token
-    indices `cue`, `start` and `end`, the code in RULES that ended each scope, and `exempt`.
+    The cues are found too, unless `cues` gives their starts and ends. Return the arrays of
+    `Scopes`: the token indices `cue`, `start` and `end`, the code in RULES that ended each scope,
+    and `exempt`. With no scope, return None, which numba hands back faster.
     """
+    words = longest_terms(keys, sentence_offsets, NO_BREAKS, word_slots, shift, step, depth)
+    candidates, given = (
+        _candidates(words, word_kinds) if cues is None else cues[0],
+        cues is not None,
+    )
     text, patterns = (words, kinds), (accepts, slots, rows, word_rows)
-    candidates = cue_starts if given else _candidates(words, word_kinds, _OPENERS)
     found = np.empty((4, 2 * len(candidates)), np.int32)
     size, sentence, review, free, covered_to = 0, 0, 0, 0, 0
     for index in range(len(candidates)):
@@ -311,8 +315,8 @@ def _scopes(
         first, last = i64(sentence_offsets[sentence]), i64(sentence_offsets[sentence + 1])
         previous = i64(sentence_offsets[max(sentence - 1, review_sentences[review])])
         kind, length = _match(text, patterns, cue, first, last, IDIOM, COUNTERFACTUAL)
-        if given:
-            kind, length = (kind if kind < COUNTERFACTUAL else CUE), cue_ends[index] - cue
+        if cues is not None:
+            kind, length = (kind if kind < COUNTERFACTUAL else CUE), cues[1, index] - cue
         elif kind == _NONE or cue < free or (kind == COUNTERFACTUAL and cue < covered_to):
             continue
         alone = review_sentences[review + 1] - review_sentences[review] == 1
@@ -345,6 +349,8 @@ def _scopes(
                 covered_to = end
             rule = kind if kind == COUNTERFACTUAL else rule
         size = _add_row(found, size, cue, start, end, rule)
+    if not size:
+        return None
     exempt = np.empty(size, np.bool_)
     for row in range(size):
         exempt[row] = found[3, row] == IDIOM
