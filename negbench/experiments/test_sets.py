@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from negbench.components.batch import Batch, Resources
 from negbench.experiments.lexicons import compiled_lexicon
+from negbench.io.encoding import json_lines
 from negbench.io.files import ReadOptions
 from negbench.io.reading import read_chunks, read_reviews, reviews_from_table
 from negbench.io.reviews import Reviews
-from negbench.io.writing import json_lines
 from negbench.lexicon.storage import among_fitted
 from negbench.runs.config import SetSettings
 from negbench.runs.manifest import SetSizes

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from negbench.errors import NegbenchError, unknown_name
-from negbench.io import arrow, jsonlines
+from negbench.io import arrow, documents
 from negbench.io.delimited import Sample, delimited_blocks, sample_of
 from negbench.io.excel import WORKBOOK_SIGNATURES, workbook_blocks
 from negbench.io.files import ReadOptions, format_of
@@ -48,9 +48,9 @@ def _blocks(stream: Stream, options: ReadOptions, rule: HeaderRule, size: int) -
         return _plain_blocks(text) if text.head and format == "text" and rule.prose else iter(())
     if format in ("json", "jsonl") or (not options.format and _JSON_OBJECT.match(text.head)):
         _announce(text, "JSON", format, rule)
-        return jsonlines.object_blocks(text, rule)
-    if not options.format and jsonlines.is_snap(text.head.lstrip(), rule):
-        return jsonlines.snap_blocks(text, rule)
+        return documents.object_blocks(text, rule)
+    if not options.format and documents.is_snap(text.head.lstrip(), rule):
+        return documents.snap_blocks(text, rule)
     sample = sample_of(text.head, rule, only_tabs=options.format == "tsv")
     if rule.prose and not options.format and not _is_table(text, sample, format, rule):
         _announce(text, "one text a line", format, rule)

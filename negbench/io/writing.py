@@ -5,18 +5,18 @@ Workers encode each chunk of rows into a `Piece`, and one thread writes the piec
 
 import json
 import logging
+import os
 import pickle
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from types import SimpleNamespace
 from typing import IO, Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
@@ -25,19 +25,14 @@ from negbench.errors import NegbenchError, unknown_name
 from negbench.io import arrow
 from negbench.io.columns import all_names, distinct
 from negbench.io.delimited import read_cells
+from negbench.io.encoding import delimited_lines, json_lines
 from negbench.io.files import COMPRESSED_SUFFIXES, STANDARD_INPUT, format_of, refuse_overwrite
 from negbench.io.reviews import Reviews
-from negbench.runtime.arrays import Ints
-from negbench.runtime.columns import from_numpy
 from negbench.runtime.files import atomic_path
 
 log = logging.getLogger(__name__)
 
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "parquet")
-_STARTS_FORMULA = np.isin(np.arange(256), list(b"=+-@\t\r"))
-_NUMBER_OR_DASHES = r"^([+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?|-+)$"
-_MOST_REPEATS = 100
-_LONG_CELL = 200
 
 
 class Piece(NamedTuple):
@@ -115,22 +110,33 @@ class Output:
     def open(self, printable: Callable[[str], str] = str) -> Iterator[Callable[[Piece], None]]:
         """Open the output, and yield a function that writes each encoded chunk, in order.
 
-        Pieces wait in a temporary file while a later one could add a column. Text for a terminal
-        is passed through `printable`.
+        Pieces wait in a temporary file while a later one could add a column. A CSV file is written
+        at once, and its pieces are taken back if that happens. Text for a terminal is passed
+        through `printable`.
         """
         folder = str(self.path.resolve().parent) if self.path and self._is_file else None
+        can_take_back = self._is_file and self.format != "parquet"
         # The distinct shapes of the pieces so far, in order.
         shapes: dict[tuple[str, ...], list[str]] = {}
+        sizes: list[int] = []
         with self._sink(printable) as sink, SpooledTemporaryFile(1, dir=folder) as store:
 
             def write(piece: Piece) -> None:
-                if not piece.settled:
-                    pickle.dump(piece, store, pickle.HIGHEST_PROTOCOL)
-                else:
-                    if not shapes and self.format != "jsonl":
-                        sink.write(self._header([*piece.names, *piece.added]))
+                is_first, names = not shapes, piece.names
+                shapes[tuple(names)] = piece.added
+                if piece.settled or (can_take_back and len(shapes) == 1):
+                    if is_first and self.format != "jsonl":
+                        names = names if piece.settled else distinct(names)
+                        sink.write(self._header([*names, *piece.added]))
                     sink.write(piece.content)
-                shapes[tuple(piece.names)] = piece.added
+                    sizes.append(len(piece.content))
+                    return
+                if sizes:
+                    first_names, added = next(iter(shapes.items()))
+                    for content in _taken_back(sink, sizes):
+                        _spool(Piece(content, list(first_names), added, False), store)
+                    sizes.clear()
+                _spool(piece, store)
 
             yield write
             names, added = next(iter(shapes.items()), ((), []))
@@ -194,7 +200,8 @@ class Output:
     @contextmanager
     def _sink(self, printable: Callable[[str], str]) -> Iterator[Any]:
         if self.path is not None:
-            with atomic_path(self.path) as scratch, scratch.open("wb") as sink:
+            mode = "w+b" if self._is_file else "wb"
+            with atomic_path(self.path) as scratch, scratch.open(mode) as sink:
                 yield sink
         elif not sys.stdout.isatty():
             sys.stdout.flush()
@@ -208,35 +215,16 @@ class Output:
             )
 
 
-def repeated_rows(reviews: Reviews, rows: Ints) -> Reviews:
-    """Repeat input rows, for output that has several rows for each review.
-
-    `rows` holds sorted row indices, and only `columns` or `objects` is changed. A row repeated over
-    100 times keeps its long cells only in its first copy, to limit the output's size.
-    """
-    repeats = np.bincount(rows, minlength=len(reviews))
-    often = np.flatnonzero(repeats > _MOST_REPEATS)
-    later = (repeats[rows] > _MOST_REPEATS) & (np.diff(rows, prepend=-1) == 0)
-    # The short versions of those rows are put after the others.
-    chosen = from_numpy(np.where(later, len(reviews) + np.searchsorted(often, rows), rows))
-    if reviews.objects is not None:
-        objects = reviews.objects.take(from_numpy(often)).to_pylist()
-        short = arrow.strings(map(_object_without_long_values, objects))
-        return replace(reviews, objects=pa.concat_arrays([reviews.objects, short]).take(chosen))
-    assert reviews.columns is not None
-    table = reviews.columns.take(from_numpy(often))
-    short = pa.table(list(map(_without_long_cells, table.columns)), schema=table.schema)
-    return replace(reviews, columns=pa.concat_tables([reviews.columns, short]).take(chosen))
+def _spool(piece: Piece, store: IO[bytes]) -> None:
+    pickle.dump(piece, store, pickle.HIGHEST_PROTOCOL)
 
 
-def _without_long_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    is_short = np.diff(arrow.offsets(arrow.as_text(column))) <= _LONG_CELL
-    return column.take(from_numpy(np.arange(len(column)), is_short))
-
-
-def _object_without_long_values(text: str) -> str:
-    items = json.loads(text, strict=False).items()
-    return arrow.to_json({k: None if len(str(v)) > _LONG_CELL else v for k, v in items})
+def _taken_back(file: IO[bytes], sizes: list[int]) -> Iterator[pa.Buffer]:
+    """Yield the pieces of these sizes that end a file, and then empty it."""
+    file.seek(-sum(sizes), os.SEEK_END)
+    yield from (pa.py_buffer(file.read(size)) for size in sizes)
+    file.seek(0)
+    file.truncate()
 
 
 def joined_columns(inputs: pa.Table | None, added: pa.Table) -> pa.Table:
@@ -303,52 +291,3 @@ def write_table(path: Path | None, table: pa.Table, *, inputs: Sequence[Path] = 
     output = Output.choose(path, format, inputs=inputs)
     with output.open() as write:
         write(output._encode(table, {}, settled=True))
-
-
-def json_lines(table: pa.Table, objects: pa.Array | None = None) -> pa.Buffer:
-    """Encode a table as JSON lines.
-
-    Given `objects`, the JSON text of each input row, the columns are added to those as new keys.
-    """
-    parts: list[pa.Array | str] = []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        kind = column.type
-        native = pa.types.is_nested(kind) or pa.types.is_decimal(kind)
-        native |= pa.types.is_primitive(kind) and not pa.types.is_temporal(kind)
-        values = (column if native else arrow.as_text(column)).to_pylist()
-        parts += [", ", f"{arrow.to_json(name)}: ", arrow.json_values(values)]
-    if objects is None:
-        return arrow.content(arrow.joined("{", *parts[1:], "}\n"))
-    opened = pc.ascii_rtrim_whitespace(pc.binary_replace_slice(objects, -1, 2**31 - 1, ""))
-    comma = arrow.where(np.diff(arrow.offsets(opened)) > 1, ", ")
-    return arrow.content(arrow.joined(opened, comma, *parts[1:], "}\n"))
-
-
-def delimited_lines(table: pa.Table, delimiter: str, escape: bool) -> pa.Buffer:
-    """Encode the rows as CSV, quoting only cells that need it.
-
-    Arrow's own writer quotes every string, labels and ids too, which breaks `cut` and `awk`.
-    """
-    parts: list[pa.Array | str] = []
-    for column in table.columns:
-        cells = arrow.filled(arrow.as_text(column))
-        if escape and not pa.types.is_primitive(column.type):
-            cells = _escape_formulas(cells)
-        if (special := arrow.contains_any(cells, f'"\r\n{delimiter}')).any():
-            quote = arrow.where(special, '"')
-            parts += [quote, pc.replace_substring(cells, '"', '""'), quote, delimiter]
-        else:
-            parts += [cells, delimiter]
-    return arrow.content(arrow.joined(*parts[:-1], "\n"))
-
-
-def _escape_formulas(cells: pa.Array) -> pa.Array:
-    """Put an apostrophe before each text that a spreadsheet would take for a formula."""
-    codes, bounds = arrow.codes(cells)
-    risky = np.diff(bounds) > 0
-    risky[risky] = _STARTS_FORMULA[codes[bounds[:-1][risky]]]
-    if not risky.any():
-        return cells
-    suspects = cells.filter(from_numpy(risky))
-    risky[risky] = ~arrow.to_mask(pc.match_substring_regex(suspects, _NUMBER_OR_DASHES))
-    return arrow.joined(arrow.where(risky, "'"), cells)

@@ -18,7 +18,7 @@ import xxhash
 from pydantic import ValidationError
 
 from negbench.errors import NegbenchError
-from negbench.io.writing import delimited_lines
+from negbench.io.encoding import delimited_lines
 from negbench.runs.manifest import REMEDY, Manifest, manifest_name, read_manifest
 from negbench.runtime.columns import from_strings
 from negbench.stats.predictions import PREDICTIONS_FILE, Predictions, read_predictions

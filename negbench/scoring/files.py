@@ -12,7 +12,8 @@ import pyarrow as pa
 from negbench.io.arrow import cut
 from negbench.io.files import ReadOptions
 from negbench.io.reading import CHUNK_BYTES, Chunk, read_chunks
-from negbench.io.writing import Output, Piece, repeated_rows
+from negbench.io.repeating import repeated_rows
+from negbench.io.writing import Output, Piece
 from negbench.runtime.arrays import Ints
 from negbench.runtime.columns import from_numpy, from_strings
 from negbench.runtime.progress import track
