@@ -155,8 +155,7 @@ class SentimentIntensityAnalyzer:
                 self._warn_of_language()
         if not (compound := scale.compound(score, cutoffs)):
             return {"neg": 0.0, "neu": 1.0, "pos": 0.0, "compound": 0.0}
-        parts, words = trace.parts.tolist(), len(text.split())
-        negative, neutral, positive = scale.shares(compound, parts, words)
+        negative, neutral, positive = scale.shares(compound, trace.parts, len(text.split()))
         # Rounding to a whole number is several times as fast as rounding to decimals.
         return {
             "neg": round(negative * 1000) / 1000,

@@ -6,7 +6,9 @@ from bisect import bisect_right
 from functools import cache
 from typing import NamedTuple
 
+from negbench.runtime.arrays import Floats
 from negbench.runtime.files import package_file
+from negbench.runtime.kernels import quick_kernel
 
 SCALE_FILE = package_file("vader-scale.json")
 # In VADER, compound = sum / sqrt(sum² + alpha), where the sum is of the words' ratings.
@@ -52,7 +54,7 @@ class Scale(NamedTuple):
             return self.positive.at((score - high) / (1 - high))
         return 0.0
 
-    def shares(self, compound: float, parts: list[float], words: int) -> tuple[float, float, float]:
+    def shares(self, compound: float, parts: Floats, words: int) -> tuple[float, float, float]:
         """Return VADER's proportions `neg`, `neu` and `pos` for a text that is not neutral.
 
         The text has so many `words`, and `parts` holds each term's contribution to its score. As in
@@ -60,22 +62,31 @@ class Scale(NamedTuple):
         strongest term of the text's polarity is rated as a single word with this `compound` would
         be, and the others in proportion. The opposite polarity never outweighs the text's own.
         """
-        if compound < 0:
-            parts = [-part for part in parts]
-        strongest = max(parts, default=0.0)
-        if strongest <= 0:
-            parts, strongest = [1.0], 1.0
-        rating = min(math.sqrt(_ALPHA / (compound**-2 - 1)), _STRONG_RATING) / strongest
-        least, own, opposite = self.least_part * strongest, 0.0, 0.0
+        return _shares(parts, compound, words, self.least_part)
+
+
+@quick_kernel
+def _shares(
+    parts: Floats, compound: float, words: int, least_part: float
+) -> tuple[float, float, float]:
+    sign, strongest = math.copysign(1.0, compound), 0.0
+    for part in parts:
+        strongest = max(strongest, sign * part)
+    rating = min(math.sqrt(_ALPHA / (compound**-2 - 1)), _STRONG_RATING)
+    own, opposite = 0.0, 0.0
+    if strongest > 0:
         for part in parts:
-            if part >= least:
-                own, words = own + 1 + rating * part, words - 1
-            elif part <= -least:
-                opposite, words = opposite + 1 - rating * part, words - 1
-        opposite, neutral = min(opposite, own), max(words, 0)
-        whole = own + opposite + neutral
-        negative, positive = (own, opposite) if compound < 0 else (opposite, own)
-        return negative / whole, neutral / whole, positive / whole
+            strength = sign * part / strongest
+            if strength >= least_part:
+                own, words = own + 1 + rating * strength, words - 1
+            elif strength <= -least_part:
+                opposite, words = opposite + 1 - rating * strength, words - 1
+    else:  # The polarity is the baseline's, which then counts as one word.
+        own, words = 1 + rating, words - 1
+    opposite, neutral = min(opposite, own), max(words, 0)
+    whole = own + opposite + neutral
+    negative, positive = (own, opposite) if compound < 0 else (opposite, own)
+    return negative / whole, neutral / whole, positive / whole
 
 
 @cache

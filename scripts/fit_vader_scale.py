@@ -71,12 +71,14 @@ def main(data: Path) -> None:
     positive = fit_curve((scores[scores >= high] - high) / (1 - high), wanted[wanted > CUTOFF])
 
     bounds = trace.terms.token.searchsorted(trace.batch.tokens.review_offsets[1:-1])
-    parts = [own.tolist() for own in np.split(trace.parts, bounds)]
+    parts = np.split(trace.parts, bounds)
     words = [len(text.split()) for text in texts]
 
     def answers(scale: Scale) -> Floats:
         compounds = [scale.compound(score, (low, high)) for score in scores.tolist()]
-        return np.column_stack([list(map(scale.shares, compounds, parts, words)), compounds])
+        rows = zip(compounds, parts, words, strict=True)
+        shares = [scale.shares(*row) if row[0] else (0, 1, 0) for row in rows]
+        return np.column_stack([shares, compounds])
 
     def gap_in_neu(scale: Scale) -> float:
         """Compare the mean `neu` of the texts that each system finds not neutral."""

@@ -70,7 +70,7 @@ def test_the_numbers_are_in_vaders_range(analyzer):
 def test_the_shares_agree_with_compound(score, cutoffs, parts, words):
     value = shipped_scale().compound(score, cutoffs)
     assume(value)
-    negative, neutral, positive = shipped_scale().shares(value, parts, words)
+    negative, neutral, positive = shipped_scale().shares(value, np.array(parts), words)
     assert abs(value) < 1 and min(negative, neutral, positive) >= 0
     assert negative + neutral + positive == pytest.approx(1)
     assert (positive - negative) * value >= 0 and neutral < 1

@@ -62,7 +62,9 @@ class Context(Lookup):
         return [SHIPPED_LEXICON]
 
     def in_context(self, batch: Batch, terms: Terms, negated: Ints, scopes: Scopes) -> Floats:
-        return _changed(terms.score, *Sequence.of(batch, terms, negated, scopes))
+        scores = terms.score.astype(np.float64)
+        _change(scores, *Sequence.of(batch, terms, negated, scopes))
+        return scores
 
     def causes(self, batch: Batch, terms: Terms, negated: Ints, scopes: Scopes) -> Ints:
         return Sequence.of(batch, terms, negated, scopes).causes(terms.score)
@@ -92,7 +94,7 @@ class Sequence(NamedTuple):
             lexicon = shipped_lexicon()
             known = lexicon.find(tokens, with_cues=True)
             words = np.union1d(known.token, terms.token)
-            entries = np.full(len(words), -1, np.int64)
+            entries = np.full(len(words), -1, np.int32)
             entries[words.searchsorted(known.token)] = known.entry
             negated = negated_rows(words, scopes, len(tokens), with_cues=True)
             places = words.searchsorted(terms.token)
@@ -204,7 +206,7 @@ def _scan(
 
 
 @quick_kernel
-def _changed(
+def _change(
     scores: Floats,
     entries: Ints,
     negated: Ints,
@@ -214,11 +216,9 @@ def _changed(
     sentences: Ints,
     reviews: Ints,
     terms: Ints | None,
-) -> Floats:
-    """Return the terms' scores in context. The other arguments are the fields of a `Sequence`."""
+) -> None:
+    """Adjust the terms' scores in place. The other arguments are the fields of a `Sequence`."""
     sums = _scan(entries, negated, roles, tables, tokens, sentences, reviews, terms)
-    changed = np.empty(len(scores))
     for term in range(len(scores)):
         shift, factor = _SHIFT_STEP * sums[term, 0], 1 + _FACTOR_STEP * sums[term, 1]
-        changed[term] = min(max((scores[term] + shift) * factor, -1.0), 1.0)
-    return changed
+        scores[term] = min(max((scores[term] + shift) * factor, -1.0), 1.0)

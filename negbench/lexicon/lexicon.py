@@ -13,11 +13,12 @@ from negbench.lexicon.settings import Reading, Settings
 from negbench.runtime.arrays import Floats, Ints, Keys, Mask
 from negbench.runtime.cache import digest_of, table_digest
 from negbench.runtime.columns import from_numpy, single, to_numpy
+from negbench.runtime.kernels import quick_kernel, u32
 from negbench.text.characters import HYPHEN
 from negbench.text.cues import find_cues
 from negbench.text.english import WORD_TABLE
 from negbench.text.identity import SILENT
-from negbench.text.phrases import PhraseTable
+from negbench.text.phrases import NO_BREAKS, PhraseTable, matches
 from negbench.text.tokens import Tokens, tokenise
 from negbench.text.words import STOP_WORDS
 
@@ -207,8 +208,18 @@ class Lexicon:
         set, since most resolvers would negate them a second time.
         """
         table = self._with_cues if with_cues else self._without_cues
-        token, entry = table.find(tokens, breaks, overlapping=self.overlapping)
-        return Terms(token, entry, self.scores[entry])
+        breaks = NO_BREAKS if breaks is None else breaks
+        return Terms(
+            *_scored_matches(
+                tokens.keys,
+                tokens.sentence_offsets,
+                breaks,
+                table.lengths,
+                self.overlapping,
+                self.scores,
+                *table.trie,
+            )
+        )
 
     def spans(self, terms: Terms) -> tuple[Ints, Ints]:
         """Return each term's first token, and one past its last."""
@@ -219,3 +230,26 @@ class Lexicon:
     def entries(self, terms: list[str] | pa.Array) -> Ints:
         """Return the row of each of these terms, or -1."""
         return self.every_entry.numbers(self._tokens_of(terms))
+
+
+@quick_kernel
+def _scored_matches(
+    keys: Keys,
+    sentences: Ints,
+    breaks: Ints,
+    lengths: Ints,
+    overlapping: bool,
+    scores: Floats,
+    slots: Keys,
+    shift: int,
+    step: int,
+    depth: int,
+) -> tuple[Ints, Ints, Floats]:
+    """Return the columns of `Terms`. NumPy would take twice as long to look up the scores."""
+    tokens, entries = matches(
+        keys, sentences, breaks, lengths, overlapping, slots, shift, step, depth
+    )
+    taken = np.empty(len(entries))
+    for term, entry in enumerate(entries):
+        taken[term] = scores[u32(entry)]
+    return tokens, entries, taken

@@ -20,7 +20,7 @@ from negbench.components.registry import create
 from negbench.errors import NegbenchError
 from negbench.lexicon.lexicon import Terms
 from negbench.runtime.arrays import Floats, Ints, ranges
-from negbench.runtime.kernels import quick_kernel
+from negbench.runtime.kernels import quick_kernel, u64
 
 
 class Trace(NamedTuple):
@@ -103,7 +103,8 @@ class Model:
             step, tokens = "aggregator", batch.tokens
             parts, baselines = self.aggregator.split(batch, Terms(terms.token, terms.entry, final))
             bounds = tokens.sentence_offsets, tokens.review_sentences
-            scores = _review_sums(_vector(parts), baselines, terms.token, *bounds)
+            scores = np.empty(len(tokens.review_sentences) - 1)
+            _sum_by_review(_vector(parts), baselines, terms.token, *bounds, scores)
         except BrokenContract as error:
             raise NegbenchError(f"The {step} of {self.name} must return {error}.") from None
         return Trace(batch, scopes, terms, negated, resolved.score, final, parts, baselines, scores)
@@ -169,23 +170,27 @@ def _replaced(scores: Floats, rows: Ints, answers: Floats) -> Floats:
 
 
 @quick_kernel
-def _review_sums(
-    parts: Floats, baselines: Floats | None, tokens: Ints, sentence_offsets: Ints, reviews: Ints
-) -> Floats:
+def _sum_by_review(
+    parts: Floats,
+    baselines: Floats | None,
+    tokens: Ints,
+    sentence_offsets: Ints,
+    reviews: Ints,
+    sums: Floats,
+) -> None:
+    """Fill `sums` with each review's baseline plus its terms' parts, or NaN if it has no term."""
     if len(parts) != len(tokens):
         raise BrokenContract("one part for each term")
-    sums = np.empty(len(reviews) - 1)
     if baselines is not None and len(baselines) != len(sums):
         raise BrokenContract("one baseline for each review")
-    term = 0
+    term = u64(0)
     for review in range(len(sums)):
         first, total, end = term, 0.0, sentence_offsets[reviews[review + 1]]
         while term < len(tokens) and tokens[term] < end:
             total += parts[term]
-            term += 1
+            term += u64(1)
         if not np.isfinite(total):
             raise BrokenContract("finite numbers")
         if baselines is not None:
             total += baselines[review]
         sums[review] = total if term > first else np.nan
-    return sums

@@ -58,7 +58,7 @@ class PhraseTable:
 
     @cached_property
     def trie(self) -> tuple[Keys, int, int, int]:
-        """The last four arguments of the kernel `longest_terms`, for other kernels to call it."""
+        """The last four arguments of the kernels `longest_terms` and `matches`."""
         return self.slots, 65 - len(self.slots).bit_length(), self.step, self._depth
 
     def longest(self, tokens: Tokens, breaks: Ints | None = None) -> Ints:
@@ -79,7 +79,7 @@ class PhraseTable:
         already found are dropped, unless `overlapping` is set.
         """
         breaks = NO_BREAKS if breaks is None else breaks
-        return _matches(
+        return matches(
             tokens.keys, tokens.sentence_offsets, breaks, self.lengths, overlapping, *self.trie
         )
 
@@ -212,7 +212,7 @@ def longest_terms(
 
 
 @quick_kernel
-def _matches(
+def matches(
     keys: Keys,
     sentences: Ints,
     breaks: Ints,
@@ -225,8 +225,7 @@ def _matches(
 ) -> tuple[Ints, Ints]:
     """Return the token index and the term index of each match: see `PhraseTable.find`."""
     found = longest_terms(keys, sentences, breaks, slots, shift, step, depth)
-    # NumPy indexes three times as fast with 64-bit numbers.
-    tokens, terms = np.empty(len(found) + 1, np.int32), np.empty(len(found) + 1, np.int64)
+    tokens, terms = np.empty(len(found) + 1, np.int32), np.empty(len(found) + 1, np.int32)
     count = u64(0)
     for token in range(len(found)):
         tokens[count], terms[count] = token, found[token]
