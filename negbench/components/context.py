@@ -62,7 +62,7 @@ class Context(Lookup):
         return [SHIPPED_LEXICON]
 
     def in_context(self, batch: Batch, terms: Terms, negated: Ints, scopes: Scopes) -> Floats:
-        scores = terms.score.astype(np.float64)
+        scores = terms.score.copy()
         _change(scores, *Sequence.of(batch, terms, negated, scopes))
         return scores
 

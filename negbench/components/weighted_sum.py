@@ -50,7 +50,7 @@ class WeightedSum(Aggregator):
             tokens.sentence_offsets,
             tokens.review_sentences,
             lexicon.modifiers,
-            tuple(lexicon.settings.weighting),
+            lexicon.settings.weighting[:],
         )
 
 

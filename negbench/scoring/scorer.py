@@ -27,8 +27,9 @@ LOOKUP_MODEL = "clause/lookup/sum"
 Answer = TypeVar("Answer")
 LABELS = (*CLASS_NAMES, None)
 
-# Small enough that a batch's arrays stay in the processor's cache.
-_TEXTS_PER_BATCH = 2000
+# A batch's arrays take about 20 bytes for each character.
+_CHARACTERS_PER_BATCH, _TEXTS_PER_BATCH = 1_500_000, 4_000
+_SAMPLED_TEXTS = 50
 
 
 @dataclass(frozen=True)
@@ -89,12 +90,18 @@ def in_batches(
     work: Callable[[Texts], Answer], texts: Texts, workers: Workers | None = None
 ) -> Iterator[Answer]:
     """Yield the answers for each batch of the texts, in order. There is at least one batch."""
-    if len(texts) <= _TEXTS_PER_BATCH:
+    if len(texts) <= (size := _batch_size(texts)):
         return iter([work(texts)])
     keep_freed_memory()
-    starts = range(0, len(texts), _TEXTS_PER_BATCH)
-    batches = (texts[start : start + _TEXTS_PER_BATCH] for start in starts)
+    batches = (texts[start : start + size] for start in range(0, len(texts), size))
     return workers.map(work, batches) if workers else map(work, batches)
+
+
+def _batch_size(texts: Texts) -> int:
+    """Return how many texts to work on at once, judging their length from a sample."""
+    rows = range(0, len(texts), len(texts) // _SAMPLED_TEXTS + 1)
+    characters = sum(len(str(texts[row])) for row in rows)
+    return min(_CHARACTERS_PER_BATCH * len(rows) // (characters + 1) + 1, _TEXTS_PER_BATCH)
 
 
 @quick_kernel
