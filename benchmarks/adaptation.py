@@ -32,7 +32,7 @@ SETS = (
     *("cad-imdb-train", "cebab-train", "dynasent-r1-dev", "kaggle-tweets-train"),
     *("newsmtsc-train", "senti4sd-train", "books", "clothing", "pets"),
 )
-SIZES, ASKED, DRAWS = (100, 300, 1_000), 1_000, 3
+SIZES, ASKED, DRAWS = (100, 300, 1_000), 1_000, 10
 SYSTEMS = ("unadapted", "adapted", "tfidf", "minilm")
 
 

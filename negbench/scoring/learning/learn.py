@@ -21,6 +21,7 @@ from negbench.runtime.columns import from_numpy, single, string_bytes, to_numpy
 from negbench.runtime.progress import track
 from negbench.runtime.workers import Workers
 from negbench.scoring.learning.cutoffs import adapted_cutoffs, best_cutoffs
+from negbench.scoring.learning.regression import Recipe
 from negbench.scoring.learning.training import Training, is_adaptable
 from negbench.scoring.learning.vocabulary import without_private_parts
 from negbench.scoring.scorer import Scorer, default_model
@@ -40,9 +41,11 @@ _FEWEST_OF_EACH_POLARITY, _FEWEST_TO_ADAPT = 20, 50
 _FOLDS = 3
 _MOST_CATEGORIES = 50
 _CUTOFFS = (-CUTOFF, CUTOFF)
-# The multiples of the penalties that are tried when a learned lexicon is adapted.
-_STIFFNESSES = (0.4, 0.1)
-# Fitting words must beat fitting only the cut-offs, on n texts, by this over the root of n.
+# Adapting to n texts multiplies the penalties by this over the root of n, and by at least 1.
+_STIFFNESS = 50
+# From so many texts, a cautious fit of the words is usually better than new cut-offs alone.
+_FEWEST_TO_FAVOUR_WORDS = 200
+# Cross-validation is noisy, so on n texts a trial must beat the favourite by this over root n.
 _MARGIN = 0.5
 # A lexicon is for English unless more than this share of its texts are in other languages.
 _MOST_FOREIGN = 0.1
@@ -76,8 +79,8 @@ def _trainable(held_out: Keys, reviews: Reviews, tokens: Tokens) -> list[Mask]:
 class Trial(NamedTuple):
     """One candidate setting for learning a lexicon, with its scores for held-out texts."""
 
-    stiffness: float | None
-    """The multiplier of the L1 and L2 penalties; None if the starting lexicon's scores are kept."""
+    recipe: Recipe | None
+    """None if the starting lexicon's scores are kept."""
     scores: Floats
     cutoffs: tuple[float, float]
     macro_f1: float
@@ -88,13 +91,13 @@ def learn_lexicon(
 ) -> Lexicon:
     """Learn a sentiment lexicon from rated texts, regularised towards the lexicon `prior`.
 
-    `reviews` has `text`, `stars` and `category`. A learned prior first gets new cut-offs, and new
-    scores for its words only if cross-validation shows a clear further gain. `peers` are other
-    systems, measured beside the result on a sample.
+    `reviews` has `text`, `stars` and `category`. A learned prior first gets new cut-offs, and then
+    new scores for its words if there are enough texts. `peers` are other systems, measured beside
+    the result on a sample.
     """
     text, stars = single(reviews["text"]), to_numpy(reviews["stars"])
     names, categories = _categories(single(reviews["category"]))
-    stiffnesses = _stiffnesses(stars, is_adaptable(prior))
+    recipes = _recipes(stars, is_adaptable(prior))
     tokens = tokenise(text)
     foreign = np.diff(Reading.ENGLISH_ONLY.apply(tokens).review_sentences) == 0
     is_english = bool(foreign.mean() <= _MOST_FOREIGN)
@@ -107,36 +110,37 @@ def learn_lexicon(
     by_category = len(names) >= _FOLDS
     folds = (categories if by_category else np.arange(len(stars))) % _FOLDS
 
-    def held_out(stiffness: float, fold: int) -> Floats:
-        lexicon = training.fit(stars, categories, weights * (folds != fold), stiffness)
+    def held_out(recipe: Recipe, fold: int) -> Floats:
+        lexicon = training.fit(stars, categories, weights * (folds != fold), recipe)
         return _scores(lexicon, text.filter(from_numpy(folds == fold)))
 
-    def trial(stiffness: float | None, scores: Floats, *, recut: bool = True) -> Trial:
+    def trial(recipe: Recipe | None, scores: Floats, *, recut: bool = True) -> Trial:
         cutoffs = _CUTOFFS
         if recut and is_adaptable(prior):
             cutoffs = adapted_cutoffs(scores[even], stars[even], prior.settings.weighting)
         elif recut:
             cutoffs = best_cutoffs(scores[even], stars[even])
         table = _confusion(scores[even], stars[even], cutoffs)
-        return Trial(stiffness, scores, cutoffs, float(measures.macro_f1(table)))
+        return Trial(recipe, scores, cutoffs, float(measures.macro_f1(table)))
 
     trials = []
     if is_adaptable(prior):
         before = _scores(prior, text)
-        trials = [trial(None, before, recut=False), trial(None, before)]
-    with track("Learning", len(stiffnesses) + 1) as advance, threadpool_limits(1):
-        for stiffness in stiffnesses:
+        trials = [trial(None, before), trial(None, before, recut=False)]
+        recipes = [recipe._replace(cutoffs=trials[0].cutoffs) for recipe in recipes]
+    favourite = len(trials) if recipes and len(stars) >= _FEWEST_TO_FAVOUR_WORDS else 0
+    with track("Learning", len(recipes) + 1) as advance, threadpool_limits(1):
+        for recipe in recipes:
             scores: Floats = np.empty(len(stars))
-            parts = workers.local.map(partial(held_out, stiffness), range(_FOLDS))
+            parts = workers.local.map(partial(held_out, recipe), range(_FOLDS))
             for fold, part in enumerate(parts):
                 scores[folds == fold] = part
-            trials.append(trial(stiffness, scores))
+            trials.append(trial(recipe, scores))
             advance(1)
-        margin = _MARGIN / len(stars) ** 0.5
-        best = max(trials, key=lambda own: own.macro_f1 - margin * (own.stiffness is not None))
-        lexicon = prior
-        if best.stiffness is not None:
-            lexicon = training.fit(stars, categories, weights, best.stiffness)
+        best = max(trials, key=lambda own: own.macro_f1)
+        if best.macro_f1 < trials[favourite].macro_f1 + _MARGIN / len(stars) ** 0.5:
+            best = trials[favourite]
+        lexicon = training.fit(stars, categories, weights, best.recipe) if best.recipe else prior
 
     validation = []
     # VADER refuses a very long text, which must not stop the learning.
@@ -150,8 +154,8 @@ def learn_lexicon(
             validation.append(validation_of(name, system, np.nan_to_num(answer), stars[rows], cut))
     facts = {
         "held_out": "categories" if by_category else "reviews",
-        "kept_prior": best.stiffness is None and best.cutoffs == _CUTOFFS,
-        "kept_words": best.stiffness is None,
+        "kept_prior": best.recipe is None and best.cutoffs == _CUTOFFS,
+        "kept_words": best.recipe is None,
         "validation": validation,
     }
     weighting = lexicon.settings.weighting.cut_at(*best.cutoffs)
@@ -160,15 +164,17 @@ def learn_lexicon(
     return Lexicon(lexicon.table, True, True, settings, lexicon.context, facts, fitted_on)
 
 
-def _stiffnesses(stars: Floats, adapting: bool) -> tuple[float, ...]:
-    """Return the regularisation strengths to try: none if the labels suffice only for cut-offs.
+def _recipes(stars: Floats, adapting: bool) -> list[Recipe]:
+    """Return the fits to try, cautious first: none if the labels suffice only for cut-offs.
 
     Raise an error if there are too few labelled texts to learn anything.
     """
     classes = star_classes(stars)
     negative, positive = (classes < 0).sum(), (classes > 0).sum()
     if min(negative, positive) >= _FEWEST_OF_EACH_POLARITY:
-        return _STIFFNESSES if adapting else (1.0,)
+        stiffness = max(_STIFFNESS / len(stars) ** 0.5, 1.0)
+        cautious, bold = Recipe(stiffness, neutral_is_factual=False), Recipe(stiffness / 3)
+        return [cautious, bold] if adapting else [Recipe()]
     if not adapting:
         raise NegbenchError(
             f"There are {positive} positive and {negative} negative reviews to learn from, and it "
@@ -180,7 +186,7 @@ def _stiffnesses(stars: Floats, adapting: bool) -> tuple[float, ...]:
             f"neutral texts to learn from, and it takes {_FEWEST_TO_ADAPT} in all, of two classes "
             "or more. Add texts; a few thousand work well."
         )
-    return ()
+    return []
 
 
 def _categories(column: pa.Array) -> tuple[list[str], Ints]:

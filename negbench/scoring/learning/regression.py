@@ -1,5 +1,7 @@
 """Ordinal logistic regression of texts' star ratings, 1 to 5, on the `sum` aggregator's score."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -31,6 +33,17 @@ _FUNCTION_WORD_L1 = 0.019
 _THRESHOLD_L2 = 10.0
 _SPREAD_POWER = 0.35
 _STEPS = 60
+
+
+class Recipe(NamedTuple):
+    """The choices for one fit of a lexicon."""
+
+    stiffness: float = 1.0
+    """The multiplier of the L1 and L2 penalties."""
+    neutral_is_factual: bool = True
+    """Whether a neutral label means no sentiment, and never a mixed or mild opinion."""
+    cutoffs: tuple[float, float] = (-CUTOFF, CUTOFF)
+    """Where the starting lexicon's scores are expected to pass from one class to the next."""
 
 
 def negation_prior(scores: Floats) -> Floats:
@@ -76,12 +89,11 @@ class OrdinalRegression:
     """
 
     def __init__(
-        self, design: Design, levels: Ints, sources: Ints, weights: Floats, stiffness: float
+        self, design: Design, levels: Ints, sources: Ints, weights: Floats, recipe: Recipe
     ) -> None:
         """Prepare to fit a lexicon to the texts whose weight is not zero.
 
         `levels` holds the texts' star ratings from 1 to 5, and `sources` their category codes.
-        `stiffness` multiplies the L1 and L2 penalties.
         """
         rows = np.flatnonzero(weights)
         self._design, self._words = design, np.flatnonzero(design.is_word)
@@ -93,11 +105,17 @@ class OrdinalRegression:
         counts = self._members @ (self._levels[:, None] == np.arange(1, 6))
         # Labels have no levels 2 and 4, and so no thresholds between those and the extremes.
         self._rated = (counts[:, 1] + counts[:, 3] > 0)[self._sources]
-        self._labelled = ~self._rated & (counts[:, 2] > 0)[self._sources]
+        has_factual = (counts[:, 2] > 0) & recipe.neutral_is_factual
+        self._labelled = ~self._rated & has_factual[self._sources]
         self._in_use = self._rated[:, None] | np.array([False, True, True, False])
 
-        self._own = self._entry_parameters(stiffness)
-        self._constants = _Parameters((2,), 0.06, 25 * stiffness)
+        exponents = design.weighting.negative_exponent, design.weighting.positive_exponent
+        low, high = np.abs(recipe.cutoffs) ** (1 / np.array(exponents))
+        self._thresholds = np.array(
+            [-max(_OUTER_THRESHOLD, low), -low, high, max(_OUTER_THRESHOLD, high)]
+        )
+        self._own = self._entry_parameters(recipe.stiffness)
+        self._constants = _Parameters((2,), 0.06, 25 * recipe.stiffness)
         held = np.outer(counts.sum(axis=1), [0.001, 1, 1, 0.001]) * _THRESHOLD_L2
         self._offsets = _Parameters(held.shape, 0.03, held)
 
@@ -177,10 +195,7 @@ class OrdinalRegression:
         size = gate * strength**stored.strength_power
         score = side * size
 
-        low, high = CUTOFF ** (1 / np.array([stored.negative_exponent, stored.positive_exponent]))
-        thresholds = self._offsets.value + np.array(
-            [-_OUTER_THRESHOLD, -low, high, _OUTER_THRESHOLD]
-        )
+        thresholds = self._offsets.value + self._thresholds
         logits = _SLOPE * (score[:, None] - thresholds.astype(np.float32)[self._sources])
         errors = _SLOPE * (expit(logits) - (levels[:, None] > np.arange(1, 5))) * self._in_use
 

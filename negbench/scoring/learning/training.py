@@ -14,7 +14,7 @@ from negbench.lexicon.settings import Reading, Settings, Weighting
 from negbench.runtime.arrays import Floats, Ints
 from negbench.runtime.columns import from_numpy, from_strings
 from negbench.scoring.learning.design import Design
-from negbench.scoring.learning.regression import OrdinalRegression, negation_prior
+from negbench.scoring.learning.regression import OrdinalRegression, Recipe, negation_prior
 from negbench.scoring.learning.vocabulary import frequent_terms, usable
 from negbench.scoring.model import Model
 from negbench.scoring.scorer import LOOKUP_MODEL
@@ -86,15 +86,14 @@ class Training:
             weighting,
         )
 
-    def fit(self, stars: Floats, sources: Ints, weights: Floats, stiffness: float) -> Lexicon:
+    def fit(self, stars: Floats, sources: Ints, weights: Floats, recipe: Recipe) -> Lexicon:
         """Fit a lexicon to the texts' star ratings, and prune the least useful new phrases.
 
-        `sources` holds the texts' category codes, and `stiffness` multiplies the penalties. A
-        phrase is useful if it is frequent, and scores differently from the entry that is its
-        suffix.
+        `sources` holds the texts' category codes. A phrase is useful if it is frequent, and scores
+        differently from the entry that is its suffix.
         """
         levels, increments = np.rint(stars).astype(int), self._prior.copy()
-        regression = OrdinalRegression(self.design, levels, sources, weights, stiffness)
+        regression = OrdinalRegression(self.design, levels, sources, weights, recipe)
         increments[:, self._free], weighting = regression.fit()
         added = np.array([1, 1, 0.5, 0.2, 0.2]) @ np.abs(increments)
         is_phrase, in_prior = self._shorter >= 0, self._prior.any(axis=0)
