@@ -46,6 +46,7 @@ _SUM_UNIT = TABLE_UNIT**2 << _EXTRA_BITS
 _SHIFT_STEP, _FACTOR_STEP = SHIFT_GAIN / _SUM_UNIT, FACTOR_GAIN / _SUM_UNIT
 # `explain` looks this many terms each way for the word that changed a term.
 _FARTHEST_CAUSE = 30
+_TERMS_AT_ONCE = 200
 _PREFETCHED_WORDS = 512
 _KEEP_AT, _WRITE_AT, _READ_SHIFT_AT, _READ_FACTOR_AT = (u64(n * STATE_SIZE) for n in range(4))
 _i32 = np.int32
@@ -114,24 +115,38 @@ class Sequence(NamedTuple):
         words must be those of one text. A term that nothing moved gets -1.
         """
         shifts, factors = self.shifts_and_factors()
-        after = (scores + shifts) * factors
         rows = _rows(self.entries, self.roles, self.negated)
         places = np.arange(len(rows)) if self.terms is None else self.terms
-        causes, largest = np.full(len(places), -1), np.zeros(len(places))
+        causes = np.full(len(places), -1)
+        for start in range(0, len(places), _TERMS_AT_ONCE):
+            block = slice(start, start + _TERMS_AT_ONCE)
+            writers, (own_shifts, own_factors) = self._contributions(rows, places[block])
+            score, shift, factor = (values[block, None] for values in (scores, shifts, factors))
+            after = (score + shift) * factor
+            without = (score + shift - SHIFT_GAIN * own_shifts) * (
+                factor - FACTOR_GAIN * own_factors
+            )
+            effects = (after - without) * np.sign(after - score)
+            strongest = writers[np.arange(len(writers)), effects.argmax(axis=1)]
+            causes[block] = np.where(effects.max(axis=1) > 0, self.tokens[strongest], -1)
+        return causes
+
+    def _contributions(self, rows: Ints, places: Ints) -> tuple[Ints, Floats]:
+        """Return the words near each place, and what each word adds to its shift and factor."""
+        distances = np.arange(1, min(len(rows), _FARTHEST_CAUSE) + 1)
+        writers, added = [], []
         for direction, step in enumerate((-1, 1)):
             tables = self.tables.reshape(TABLE_SHAPE)[:, direction]
+            wanted = places[:, None] + step * distances
+            writers.append(wanted.clip(0, len(rows) - 1))
             reads = tables[rows[places], READ_SHIFT:] / np.float32(TABLE_UNIT)
-            for distance in range(1, min(len(rows), _FARTHEST_CAUSE + 1)):
-                writers = (places + step * distance).clip(0, len(rows) - 1)
-                reads *= (writers == places + step * distance)[:, None, None]
-                own = tables[rows[writers], :READ_SHIFT] / np.float32(TABLE_UNIT)
-                shift, factor = (reads * own[:, None, WRITE]).sum(axis=2).T
-                without = (scores + shifts - SHIFT_GAIN * shift) * (factors - FACTOR_GAIN * factor)
-                effect = (after - without) * np.sign(after - scores)
-                causes = np.where(effect > largest, self.tokens[writers], causes)
-                largest = np.maximum(largest, effect)
-                reads *= own[:, None, KEEP]
-        return causes
+            kept, written = (
+                tables[rows[writers[-1]], k] / np.float32(TABLE_UNIT) for k in (KEEP, WRITE)
+            )
+            # What a word writes is scaled by every word between it and the reader.
+            written[:, 1:] *= np.cumprod(kept[:, :-1], axis=1)
+            added.append((reads @ written.swapaxes(1, 2)).swapaxes(0, 1) * (writers[-1] == wanted))
+        return np.hstack(writers), np.concatenate(added, axis=2)
 
 
 @quick_kernel

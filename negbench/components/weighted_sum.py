@@ -50,7 +50,7 @@ class WeightedSum(Aggregator):
             tokens.sentence_offsets,
             tokens.review_sentences,
             lexicon.modifiers,
-            lexicon.settings.weighting[:],
+            lexicon.settings.weighting[:],  # A slice is a plain tuple.
         )
 
 

@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeVar
 
 from negbench.errors import NegbenchError, missing_extra
@@ -116,6 +117,7 @@ def _on_cluster(
 _TOP_PAD, _MMAP_THRESHOLD = -2, -3
 
 
+@cache
 def keep_freed_memory() -> None:
     """Allocate 30 MB once, so that glibc reuses freed blocks up to that size."""
     bytes(30 << 20)

@@ -188,7 +188,7 @@ def _survey(keys: Keys, text: tuple, table: Ints) -> tuple[Ints, Mask]:
     """Return each token's flags from `word_bits`, and a mask of those that need no normalising.
 
     The loops have no branches, so the first waits for many lookups at once and the second is
-    vectorised.
+    vectorised. The batch's first and last tokens, which lack neighbours, are never masked.
     """
     data, starts, ends, _, kinds = text
     size = len(keys)
@@ -237,8 +237,8 @@ def _read(
     """Normalise one text, appending its tokens to `out` from index `count`.
 
     `bounds` holds the token offsets of the text's sentences, and their new offsets are written to
-    `firsts`. Return the new count of tokens, the number of sentences, and whether the text is
-    English.
+    `firsts`. `survey` is from `_survey`, and `work` is space for `segment`. Return the new count of
+    tokens, the number of sentences, and whether the text is English.
     """
     data, starts, ends, keys, kinds = text
     token, review_end, sentences = i64(bounds[0]), i64(bounds[-1]), 0

@@ -14,9 +14,9 @@ import numpy as np
 from negbench.lexicon.lexicon import Lexicon, Validation
 from negbench.lexicon.settings import CUTOFF
 from negbench.lexicon.storage import SHIPPED_LEXICON, write_lexicon
-from negbench.scoring.learning.learn import validation_of
+from negbench.scoring.learning.learn import scores_of, validation_of
 from scripts.scorer import pairs, texts
-from scripts.scorer.recipe import scores_of, stars_of, trained
+from scripts.scorer.recipe import stars_of, trained
 from scripts.scorer.texts import Source
 from scripts.teacher.texts import examples
 

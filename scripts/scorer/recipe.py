@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from negbench.components.batch import Resources
 from negbench.experiments.stages import held_out_keys
 from negbench.lexicon.lexicon import Lexicon
 from negbench.lexicon.settings import CUTOFF
 from negbench.lexicon.storage import shortened
 from negbench.runs.workspace import Workspace
 from negbench.runtime.arrays import Floats
+from negbench.scoring.learning.learn import scores_of
 from negbench.scoring.learning.vocabulary import identity_terms
-from negbench.scoring.scorer import Scorer, default_model
 from negbench.stats.classes import fit_cutoffs
 from negbench.text.tokens import tokenise
 from negbench.text.words import is_function_word
@@ -55,10 +54,6 @@ def learn(data: Path, natural: list[Source]) -> Lexicon:
     common = (term for term, count in counts.items() if count >= 100)
     known = {*dictionary, *names, *chain(*identity_terms()), *common}
     return with_variants(lexicon_of(network, terms, uses, set(rated)), counts, known)
-
-
-def scores_of(lexicon: Lexicon, sentences: list[str]) -> Floats:
-    return np.nan_to_num(Scorer(default_model(lexicon), Resources(lexicon)).scores(sentences))
 
 
 def stars_of(source: Source) -> Floats:

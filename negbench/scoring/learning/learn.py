@@ -25,6 +25,7 @@ from negbench.scoring.learning.regression import Recipe
 from negbench.scoring.learning.training import Training, is_adaptable
 from negbench.scoring.learning.vocabulary import without_private_parts
 from negbench.scoring.scorer import Scorer, default_model
+from negbench.scoring.shapes import Texts
 from negbench.stats import measures
 from negbench.stats.classes import confusion, score_classes, star_classes
 from negbench.stats.ranks import centred_ranks, spearman
@@ -112,7 +113,7 @@ def learn_lexicon(
 
     def held_out(recipe: Recipe, fold: int) -> Floats:
         lexicon = training.fit(stars, categories, weights * (folds != fold), recipe)
-        return _scores(lexicon, text.filter(from_numpy(folds == fold)))
+        return scores_of(lexicon, text.filter(from_numpy(folds == fold)))
 
     def trial(recipe: Recipe | None, scores: Floats, *, recut: bool = True) -> Trial:
         cutoffs = _CUTOFFS
@@ -125,7 +126,7 @@ def learn_lexicon(
 
     trials = []
     if is_adaptable(prior):
-        before = _scores(prior, text)
+        before = scores_of(prior, text)
         trials = [trial(None, before), trial(None, before, recut=False)]
         recipes = [recipe._replace(cutoffs=trials[0].cutoffs) for recipe in recipes]
     favourite = len(trials) if recipes and len(stars) >= _FEWEST_TO_FAVOUR_WORDS else 0
@@ -213,7 +214,8 @@ def _class_weights(stars: Floats, categories: Ints) -> Floats:
     return weights * sizes / np.bincount(categories, weights)[categories]
 
 
-def _scores(lexicon: Lexicon, texts: pa.Array) -> Floats:
+def scores_of(lexicon: Lexicon, texts: Texts) -> Floats:
+    """Score texts under a lexicon's default model, with zero for those that get no score."""
     return np.nan_to_num(Scorer(default_model(lexicon), Resources(lexicon)).scores(texts))
 
 

@@ -299,10 +299,8 @@ def _scopes(
     and `exempt`. With no scope, return None, which numba hands back faster.
     """
     words = longest_terms(keys, sentence_offsets, NO_BREAKS, word_slots, shift, step, depth)
-    candidates, given = (
-        _candidates(words, word_kinds) if cues is None else cues[0],
-        cues is not None,
-    )
+    given = cues is not None
+    candidates = _candidates(words, word_kinds) if cues is None else cues[0]
     text, patterns = (words, kinds), (accepts, slots, rows, word_rows)
     found = np.empty((4, 2 * len(candidates)), np.int32)
     size, sentence, review, free, covered_to = 0, 0, 0, 0, 0
