@@ -15,7 +15,9 @@ from negbench.runtime.columns import single, to_numpy
 
 _COMMONEST_SHOWN = 10
 _KEPT_PRIOR = "Learning from these texts brought no clear gain, so the scores are unchanged."
-_KEPT_WORDS = "Only the cut-offs were fitted. Fitting words too would take more texts than these."
+_KEPT_WORDS = "Only the cut-offs were fitted. Words take 200 texts, with 20 of each polarity."
+# A class with a smaller share of the texts, or a rank correlation under this, is pointed out.
+_RARE_SHARE, _WEAK_CORRELATION = 0.03, 0.15
 
 
 def lexicon_blocks(lexicon: Lexicon) -> list[Block]:
@@ -42,7 +44,24 @@ def lexicon_blocks(lexicon: Lexicon) -> list[Block]:
             blocks.append(_KEPT_PRIOR)
         elif lexicon.facts.get("kept_words"):
             blocks.append(_KEPT_WORDS)
+        blocks += _doubts_about_labels(lexicon)
     return blocks
+
+
+def _doubts_about_labels(lexicon: Lexicon) -> list[str]:
+    """Say which classes were too rare to learn, and whether the labels seem to fit no text."""
+    counts = lexicon.facts.get("classes", {})
+    total = sum(counts.values())
+    doubts = [
+        f"{count:,} of the {total:,} texts are {name}, so the result will seldom say {name}. "
+        "If your other texts differ, learn from a random sample of them."
+        for name, count in counts.items()
+        if count < _RARE_SHARE * total
+    ]
+    learned = [row.spearman for row in lexicon.validation if row.system == "learned"]
+    if all(correlation < _WEAK_CORRELATION for correlation in learned):
+        doubts.append("The scores hardly follow the labels. Check that each is beside its text.")
+    return doubts
 
 
 def count_blocks(counts: Counts, entries: int, bins: Bins) -> list[Block]:

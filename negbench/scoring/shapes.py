@@ -1,5 +1,6 @@
 """Converts lists and pandas, polars or Arrow columns to texts, and results to the same type."""
 
+import reprlib
 import sys
 from collections.abc import Iterable, Sequence
 from numbers import Real
@@ -24,7 +25,8 @@ def is_single(given: Any) -> bool:
 def as_text(value: Any, caller: str) -> str:
     value = value.as_py() if isinstance(value, pa.Scalar) else value
     if not is_single(value):
-        raise NegbenchError(f"{caller} takes text, and one item is of type {type(value).__name__}.")
+        kind, shown = type(value).__name__, reprlib.repr(value)
+        raise NegbenchError(f"{caller} takes text, and one item is of type {kind}: {shown}")
     # A spreadsheet turns the review "10" into a number.
     present = isinstance(value, str | Real | np.bool_) and value == value
     return str(value) if present else ""

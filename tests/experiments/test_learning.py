@@ -122,6 +122,15 @@ def test_a_few_labels_move_the_cutoffs_and_leave_the_words(tmp_path):
     assert "Only the cut-offs" in printed
 
 
+def test_a_missing_class_and_labels_that_fit_no_text_are_pointed_out(tmp_path):
+    words = ["wonderful", "terrible"] * 30
+    right = [(f"Item {n} is {word}", 1 if n % 2 else 5) for n, word in enumerate(words)]
+    printed = " ".join(adapted(tmp_path, right)[1].split())
+    assert "0 of the 60 texts are neutral" in printed and "hardly follow" not in printed
+    swapped = [(text, 6 - stars) for text, stars in right]
+    assert "hardly follow" in adapted(tmp_path, swapped)[1]
+
+
 @pytest.mark.parametrize("stars", [[1, 5] * 15, [5] * 60])
 def test_too_few_labels_or_one_class_are_refused(tmp_path, stars):
     reviews = write_reviews(tmp_path / "few.jsonl", [(f"Item {n}", s) for n, s in enumerate(stars)])

@@ -27,7 +27,7 @@ from negbench.scoring.learning.vocabulary import without_private_parts
 from negbench.scoring.scorer import Scorer, default_model
 from negbench.scoring.shapes import Texts
 from negbench.stats import measures
-from negbench.stats.classes import confusion, score_classes, star_classes
+from negbench.stats.classes import CLASS_NAMES, confusion, score_classes, star_classes
 from negbench.stats.ranks import centred_ranks, spearman
 from negbench.text.cues import reviews_with_cue
 from negbench.text.sampling import draw_sample
@@ -157,6 +157,11 @@ def learn_lexicon(
         "held_out": "categories" if by_category else "reviews",
         "kept_prior": best.recipe is None and best.cutoffs == _CUTOFFS,
         "kept_words": best.recipe is None,
+        "classes": dict(
+            zip(
+                CLASS_NAMES, np.bincount(star_classes(stars) + 1, minlength=3).tolist(), strict=True
+            )
+        ),
         "validation": validation,
     }
     weighting = lexicon.settings.weighting.cut_at(*best.cutoffs)
