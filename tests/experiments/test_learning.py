@@ -127,8 +127,8 @@ def test_a_missing_class_and_labels_that_fit_no_text_are_pointed_out(tmp_path):
     right = [(f"Item {n} is {word}", 1 if n % 2 else 5) for n, word in enumerate(words)]
     printed = " ".join(adapted(tmp_path, right)[1].split())
     assert "0 of the 60 texts are neutral" in printed and "hardly follow" not in printed
-    swapped = [(text, 6 - stars) for text, stars in right]
-    assert "hardly follow" in adapted(tmp_path, swapped)[1]
+    unrelated = [(text, 1 if n < 30 else 5) for n, (text, _) in enumerate(right)]
+    assert "hardly follow" in adapted(tmp_path, unrelated)[1]
 
 
 @pytest.mark.parametrize("stars", [[1, 5] * 15, [5] * 60])
