@@ -53,7 +53,7 @@ def _doubts_about_labels(lexicon: Lexicon) -> list[str]:
     counts = lexicon.facts.get("classes", {})
     total = sum(counts.values())
     doubts = [
-        f"{count:,} of the {total:,} texts are {name}, so the result will seldom say {name}. "
+        f"{count:,} of the {total:,} texts are {name}, so the result may seldom say {name}. "
         "If your other texts differ, learn from a random sample of them."
         for name, count in counts.items()
         if count < _RARE_SHARE * total

@@ -153,15 +153,12 @@ def learn_lexicon(
         answers = [(peer.name, peer.answer(sample).scores, peer.cutoffs) for peer in peers]
         for system, answer, cut in [("learned", best.scores[rows], best.cutoffs), *answers]:
             validation.append(validation_of(name, system, np.nan_to_num(answer), stars[rows], cut))
+    class_sizes = np.bincount(star_classes(stars) + 1, minlength=3).tolist()
     facts = {
         "held_out": "categories" if by_category else "reviews",
         "kept_prior": best.recipe is None and best.cutoffs == _CUTOFFS,
         "kept_words": best.recipe is None,
-        "classes": dict(
-            zip(
-                CLASS_NAMES, np.bincount(star_classes(stars) + 1, minlength=3).tolist(), strict=True
-            )
-        ),
+        "classes": dict(zip(CLASS_NAMES, class_sizes, strict=True)),
         "validation": validation,
     }
     weighting = lexicon.settings.weighting.cut_at(*best.cutoffs)
