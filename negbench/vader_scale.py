@@ -55,14 +55,14 @@ class Scale(NamedTuple):
         return 0.0
 
     def shares(self, compound: float, parts: Floats, words: int) -> tuple[float, float, float]:
-        """Return VADER's proportions `neg`, `neu` and `pos` for a text that is not neutral.
+        """Return VADER's proportions `neg`, `neu` and `pos` for a text.
 
         The text has so many `words`, and `parts` holds each term's contribution to its score. As in
         VADER, a sentiment word weighs 1 plus the size of its rating, and any other weighs 1. The
         strongest term of the text's polarity is rated as a single word with this `compound` would
         be, and the others in proportion. The opposite polarity never outweighs the text's own.
         """
-        return _shares(parts, compound, words, self.least_part)
+        return _shares(parts, compound, words, self.least_part) if compound else (0.0, 1.0, 0.0)
 
 
 @quick_kernel

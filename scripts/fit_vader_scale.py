@@ -76,9 +76,7 @@ def main(data: Path) -> None:
 
     def answers(scale: Scale) -> Floats:
         compounds = [scale.compound(score, (low, high)) for score in scores.tolist()]
-        rows = zip(compounds, parts, words, strict=True)
-        shares = [scale.shares(*row) if row[0] else (0, 1, 0) for row in rows]
-        return np.column_stack([shares, compounds])
+        return np.column_stack([list(map(scale.shares, compounds, parts, words)), compounds])
 
     def gap_in_neu(scale: Scale) -> float:
         """Compare the mean `neu` of the texts that each system finds not neutral."""

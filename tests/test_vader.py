@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 from vaderSentiment import vaderSentiment
 
@@ -69,11 +69,10 @@ def test_the_numbers_are_in_vaders_range(analyzer):
 )
 def test_the_shares_agree_with_compound(score, cutoffs, parts, words):
     value = shipped_scale().compound(score, cutoffs)
-    assume(value)
     negative, neutral, positive = shipped_scale().shares(value, np.array(parts), words)
     assert abs(value) < 1 and min(negative, neutral, positive) >= 0
     assert negative + neutral + positive == pytest.approx(1)
-    assert (positive - negative) * value >= 0 and neutral < 1
+    assert (positive - negative) * value >= 0 and (neutral < 1) == (value != 0)
 
 
 def test_a_fitted_curve_gives_vaders_share_of_strong_texts():

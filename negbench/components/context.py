@@ -15,7 +15,7 @@ the scan is in integers too, so that it gives the same answer on every machine.
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -221,19 +221,9 @@ def _scan(
 
 
 @quick_kernel
-def _change(
-    scores: Floats,
-    entries: Ints,
-    negated: Ints,
-    roles: Ints,
-    tables: Ints,
-    tokens: Ints,
-    sentences: Ints,
-    reviews: Ints,
-    terms: Ints | None,
-) -> None:
+def _change(scores: Floats, *sequence: Any) -> None:
     """Adjust the terms' scores in place. The other arguments are the fields of a `Sequence`."""
-    sums = _scan(entries, negated, roles, tables, tokens, sentences, reviews, terms)
+    sums = _scan(*sequence)
     for term in range(len(scores)):
         shift, factor = _SHIFT_STEP * sums[term, 0], 1 + _FACTOR_STEP * sums[term, 1]
         scores[term] = min(max((scores[term] + shift) * factor, -1.0), 1.0)

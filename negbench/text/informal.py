@@ -8,9 +8,6 @@ In the kernels, `text` is the columns `data`, `starts`, `ends`, `keys` and `kind
 `out` is the `starts`, `ends`, `keys` and `kinds` of the result.
 """
 
-import unicodedata
-from typing import Any
-
 import numpy as np
 
 from negbench.runtime.arrays import Ints, Keys, Mask
@@ -53,7 +50,8 @@ from negbench.text.english import (
     word_bits,
 )
 from negbench.text.identity import SILENT, name_end, phrase_at, precedes_place
-from negbench.text.tokens import Tokens, tokenise_bytes
+from negbench.text.styled import has_styled_letter, unstyled
+from negbench.text.tokens import Tokens
 
 _HASH, _AT, _COLON, _A, _AN = word_keys("# @ : a an")
 _N, _T = b"nt"
@@ -67,7 +65,7 @@ def normalise(tokens: Tokens, *, english_only: bool = False) -> Tokens:
     Links and handles are dropped, hashtags are split, elongated words are shortened, and names are
     masked. With `english_only`, a text in another language is left with no token.
     """
-    plain, origins = _unstyled(tokens) if _has_styled_letter(tokens.data) else (tokens, None)
+    plain, origins = unstyled(tokens) if has_styled_letter(tokens.data) else (tokens, None)
     starts, ends, keys, kinds, sentences, reviews = _normalise(
         plain.keys,
         plain.data,
@@ -82,37 +80,6 @@ def normalise(tokens: Tokens, *, english_only: bool = False) -> Tokens:
     if origins is not None:
         starts, ends = origins[starts], origins[ends]
     return Tokens(tokens.data, tokens.text_offsets, starts, ends, keys, kinds, sentences, reviews)
-
-
-@inlined
-def _begins_styled_letter(first: Any, second: Any) -> Any:
-    """Return whether two bytes of UTF-8 may begin a mathematical or a circled letter."""
-    return (first == 0xF0) & (second == 0x9D) | (first == 0xE2) & (second | 1 == 0x93)
-
-
-@quick_kernel
-def _has_styled_letter(data: Ints) -> bool:
-    found = False
-    for at in range(len(data) - 2):
-        found |= _begins_styled_letter(data[at], data[at + 1])
-    return found
-
-
-def _unstyled(tokens: Tokens) -> tuple[Tokens, Ints]:
-    """Tokenise the texts with mathematical and circled letters written as ASCII.
-
-    Also return where each new byte was in the original.
-    """
-    data = tokens.data
-    plain, kept = data.copy(), np.ones(len(data) + 1, dtype=bool)
-    for at in np.flatnonzero(_begins_styled_letter(data[:-2], data[1:-1])).tolist():
-        end = at + (4 if data[at] == 0xF0 else 3)
-        letter = unicodedata.normalize("NFKC", data[at:end].tobytes().decode(errors="ignore"))
-        if len(letter) == 1 and letter.isascii():
-            plain[at], kept[at + 1 : end] = ord(letter), False
-    origins = np.flatnonzero(kept).astype(np.int32)
-    offsets = np.searchsorted(origins, tokens.text_offsets)
-    return tokenise_bytes(plain[kept[:-1]].tobytes(), offsets, tokens.split_sentences), origins
 
 
 @inlined

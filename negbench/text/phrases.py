@@ -61,26 +61,21 @@ class PhraseTable:
         """The last four arguments of the kernels `longest_terms` and `matches`."""
         return self.slots, 65 - len(self.slots).bit_length(), self.step, self._depth
 
-    def longest(self, tokens: Tokens, breaks: Ints | None = None) -> Ints:
+    def longest(self, tokens: Tokens) -> Ints:
         """Return for each token the index of the longest term that starts there, or -1.
 
-        In a backward table, it is the longest that ends there. `breaks` are token indices that act
-        like the start of a sentence: no match runs across one.
+        In a backward table, it is the longest that ends there.
         """
-        breaks = NO_BREAKS if breaks is None else breaks
-        return longest_terms(tokens.keys, tokens.sentence_offsets, breaks, *self.trie)
+        return longest_terms(tokens.keys, tokens.sentence_offsets, NO_BREAKS, *self.trie)
 
-    def find(
-        self, tokens: Tokens, breaks: Ints | None = None, *, overlapping: bool = False
-    ) -> tuple[Ints, Ints]:
+    def find(self, tokens: Tokens, *, overlapping: bool = False) -> tuple[Ints, Ints]:
         """Return the token index and the term index of each match, in text order.
 
         The token is a match's first, or its last in a backward table. Matches that overlap one
         already found are dropped, unless `overlapping` is set.
         """
-        breaks = NO_BREAKS if breaks is None else breaks
         return matches(
-            tokens.keys, tokens.sentence_offsets, breaks, self.lengths, overlapping, *self.trie
+            tokens.keys, tokens.sentence_offsets, NO_BREAKS, self.lengths, overlapping, *self.trie
         )
 
     def numbers(self, terms: Tokens) -> Ints:
@@ -174,6 +169,7 @@ def longest_terms(
 ) -> Ints:
     """Return for each token the index of the longest term that matches there, or -1.
 
+    `breaks` are token indices that act like the start of a sentence: no match runs across one.
     The trie is walked one depth at a time, for a block of tokens that fits in the cache.
     """
     size, block = len(keys), min(len(keys), _BLOCK) + 1

@@ -7,6 +7,7 @@ from scipy.special import expit, log_softmax
 from negbench.lexicon.settings import CUTOFF, Weighting
 from negbench.runtime.arrays import Floats
 from negbench.stats.classes import fit_cutoffs, star_classes
+from negbench.stats.measures import macro_f1
 
 # A text with no sentiment scores zero, which must stay neutral.
 _NEAREST, _FARTHEST = 0.0005, 0.5
@@ -47,7 +48,8 @@ def adapted_cutoffs(scores: Floats, stars: Floats, weighting: Weighting) -> tupl
     # Each side's first candidate is its present cut-off.
     lows, highs = (np.append(CUTOFF ** (1 / exponent), _CANDIDATES) for exponent in exponents)
     moved = np.abs(lows - lows[0])[:, None] + np.abs(highs - highs[0])
-    merit = _macro_f1(counts, -lows, highs) - _COST_OF_MOVING * moved / len(stars) ** 0.5
+    cost = _COST_OF_MOVING * moved / len(stars) ** 0.5
+    merit = macro_f1(_confusions(counts, -lows, highs)) - cost
     low, high = np.unravel_index(merit.argmax(), merit.shape)
     return (
         -float(lows[low] ** exponents[0]) if low else -CUTOFF,
@@ -73,15 +75,9 @@ def _expected_counts(counts: Floats) -> Floats:
     return counts.sum(axis=1, keepdims=True) * np.exp(log_probabilities(fitted))
 
 
-def _macro_f1(counts: Floats, lows: Floats, highs: Floats) -> Floats:
-    """Return the macro-F1 of a table of texts by score and class, for each pair of cut-offs."""
+def _confusions(counts: Floats, lows: Floats, highs: Floats) -> Floats:
+    """Turn counts by score and class into a confusion matrix for each pair of cut-offs."""
     negative = (expit((lows[:, None] - _BIN_CENTRES) / _BLUR) @ counts)[:, None]
     positive = (expit((_BIN_CENTRES - highs[:, None]) / _BLUR) @ counts)[None]
-    sizes = counts.sum(axis=0)
-    answered = negative, sizes - negative - positive, positive
-    f1 = [
-        2 * given[..., own] / (given.sum(axis=-1) + sizes[own])
-        for own, given in enumerate(answered)
-        if sizes[own]
-    ]
-    return sum(f1[1:], f1[0]) / len(f1)
+    neutral = counts.sum(axis=0) - negative - positive
+    return np.stack(np.broadcast_arrays(negative, neutral, positive), axis=-1)
